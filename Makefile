@@ -1,0 +1,18 @@
+# Each target first installs what it needs and lacks; see scripts/install-missing.
+
+.PHONY: demo test lint
+
+# Serves the built-in site. For example: make demo ARGS="--listen 9000"
+demo:
+	@scripts/install-missing cc chrome
+	cargo run --locked -- demo $(ARGS)
+
+test: lint
+	@scripts/install-missing chrome
+	cargo test --locked --no-fail-fast
+
+lint:
+	@scripts/install-missing cc rustfmt clippy node node_modules
+	cargo fmt --check
+	npm run --silent lint
+	cargo clippy --locked --all-targets -- -D warnings
