@@ -1,0 +1,46 @@
+//! The flags that describe the site, shared by the commands that work on one.
+
+use std::path::PathBuf;
+
+use crate::config::{Flag, Sources};
+
+// Values stay text and have no default here. The settings parse them, so that every wrong
+// one is reported together, and a default would beat the variables and the file.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct SiteFlags {
+    /// The site behind the proxy, such as http://localhost:3000
+    #[arg(long, value_name = "URL")]
+    pub origin: Option<String>,
+
+    /// The address that visitors use, such as https://www.example.com [default: the origin]
+    #[arg(long, value_name = "URL")]
+    pub public_url: Option<String>,
+
+    /// How long a snapshot stays fresh, such as 90s or "2 days" [default: 1h]
+    #[arg(long, value_name = "DURATION", allow_negative_numbers = true)]
+    pub ttl: Option<String>,
+
+    /// A host that pages may reach even if it is private or a tracker; may be repeated
+    #[arg(long, value_name = "HOST[:PORT]")]
+    pub allow_host: Vec<String>,
+
+    /// The settings file [default: $SNAPFRONT_CONFIG, else /etc/snapfront/snapfront.toml if it exists]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+}
+
+impl SiteFlags {
+    /// These flags as a source of settings.
+    pub fn sources(&self) -> Sources {
+        let given = [
+            ("--origin", "origin", self.origin.as_slice()),
+            ("--public-url", "public_url", self.public_url.as_slice()),
+            ("--ttl", "cache.ttl", self.ttl.as_slice()),
+            ("--allow-host", "render.allow_hosts", self.allow_host.as_slice()),
+        ];
+        let flags = given.into_iter().flat_map(|(name, key, values)| {
+            values.iter().map(move |value| Flag { name, key, value: value.clone() })
+        });
+        Sources { file: self.config.clone(), flags: flags.collect() }
+    }
+}

@@ -1,0 +1,112 @@
+//! The settings: gathered as typed from flags, variables and a file, then resolved into a [`Config`].
+//!
+//! To add one, give it a field and a line in its section's `read`, and a row in `docs/settings.md`.
+//! Its variable, and its place among the suggestions for a mistyped key, follow from that line.
+
+mod address;
+mod file;
+mod parse;
+mod problem;
+mod reader;
+mod render;
+mod rule;
+mod sections;
+mod sources;
+#[cfg(test)]
+mod tests;
+mod typed;
+
+use std::{net::SocketAddr, sync::Arc};
+
+use arc_swap::ArcSwap;
+use url::Url;
+
+use self::{parse::one_of, reader::Reader};
+pub use self::{
+    problem::Errors,
+    render::{Render, Sandbox, ThirdParty},
+    rule::{Policy, Rule},
+    sections::{Cache, HostHeader, Log, LogFormat, Notice, Proxy, Snapshot},
+    sources::{Flag, Loaded, Sources},
+};
+use crate::fragment::{HashPrefix, Site};
+
+/// Every setting, checked and with its default filled in. `docs/settings.md` describes each.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub origin: Url,
+    pub listen: SocketAddr,
+    pub public_url: Option<Url>,
+    pub site: Site,
+    pub proxy: Proxy,
+    pub cache: Cache,
+    pub render: Render,
+    pub snapshot: Snapshot,
+    pub log: Log,
+    pub rules: Vec<Rule>,
+}
+
+impl Config {
+    fn read(reader: &mut Reader) -> Self {
+        // The reserved name stands in for a command that needs no origin, and while errors are gathered.
+        let origin = reader.get("origin", "http://origin.invalid", address::origin);
+        let public_url = reader.optional("public_url", address::public_url);
+        let prefixes = [("#!", HashPrefix::Bang), ("#", HashPrefix::Plain)];
+        Self {
+            site: Site {
+                url: public_url.as_ref().unwrap_or(&origin).clone(),
+                prefix: reader.get("hash_prefix", "#!", one_of(prefixes)),
+                ignore_params: reader.list(
+                    "cache.ignore_params",
+                    "utm_*, fbclid, gclid, msclkid",
+                    parse::text,
+                ),
+            },
+            origin,
+            public_url,
+            listen: reader.get("listen", "127.0.0.1:8080", address::listen),
+            proxy: Proxy::read(reader),
+            cache: Cache::read(reader),
+            render: Render::read(reader),
+            snapshot: Snapshot::read(reader),
+            log: Log::read(reader),
+            rules: reader.rules(Rule::read),
+        }
+    }
+
+    /// What is allowed, but probably not what the owner wants.
+    fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.public_url.is_none() && !self.listen.ip().is_loopback() {
+            warnings.push(format!(
+                "public_url is not set, so snapshots will name {} as the site; set it to the address that visitors use",
+                self.origin
+            ));
+        }
+        warnings.extend(self.render.credentials().map(|name| {
+            format!("render.headers sends {name}, which looks like a credential; anyone can read the pages it unlocks")
+        }));
+        warnings
+    }
+}
+
+/// The current settings, shared by every part and swapped whole by a reload.
+#[derive(Clone, Debug)]
+pub struct Handle(Arc<ArcSwap<Config>>);
+
+impl Handle {
+    /// A handle that starts with `config`.
+    pub fn new(config: Config) -> Self {
+        Self(Arc::new(ArcSwap::from_pointee(config)))
+    }
+
+    /// The settings as they are now. Keep the result for a whole request, so that it sees one version.
+    pub fn get(&self) -> Arc<Config> {
+        self.0.load_full()
+    }
+
+    /// Replaces the settings for every later [`Handle::get`].
+    pub fn set(&self, config: Config) {
+        self.0.store(Arc::new(config));
+    }
+}

@@ -1,0 +1,125 @@
+//! The `[render]` section.
+
+use std::{path::PathBuf, time::Duration};
+
+use hyper::header::{HeaderMap, HeaderName, HeaderValue};
+use url::Url;
+
+use super::{
+    address::{self, AllowedHost},
+    file,
+    parse::{count, duration, one_of, pattern, size, timeout},
+    reader::Reader,
+};
+use crate::pattern::Pattern;
+
+/// How Chrome runs, and what a page may reach.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Render {
+    pub chrome: Option<PathBuf>,
+    pub concurrency: Option<usize>,
+    pub max_queue: usize,
+    pub timeout: Duration,
+    pub timer_horizon: Duration,
+    pub slow_request: Duration,
+    pub ignore_requests: Vec<Pattern>,
+    pub block: Vec<Pattern>,
+    pub third_party: ThirdParty,
+    pub allow_hosts: Vec<AllowedHost>,
+    /// In the order written.
+    pub routes: Vec<(Pattern, Url)>,
+    /// The values are marked sensitive, so `Debug` hides them.
+    pub headers: HeaderMap,
+    /// The text of the script, not its path.
+    pub init_script: Option<String>,
+    pub language: String,
+    pub timezone: String,
+    pub sandbox: Sandbox,
+    pub max_size: u64,
+}
+
+/// Which hosts a page may reach besides the origin, `allow_hosts` and `routes`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ThirdParty {
+    Public,
+    None,
+}
+
+/// When Chrome's sandbox is on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sandbox {
+    /// Except as root.
+    Auto,
+    /// Wherever it can start.
+    Prefer,
+    Require,
+    Off,
+}
+
+impl Render {
+    pub(super) fn read(reader: &mut Reader) -> Self {
+        let parties = [("public", ThirdParty::Public), ("none", ThirdParty::None)];
+        let sandboxes = [
+            ("auto", Sandbox::Auto),
+            ("prefer", Sandbox::Prefer),
+            ("require", Sandbox::Require),
+            ("off", Sandbox::Off),
+        ];
+        Self {
+            chrome: reader.path("render.chrome", Ok),
+            concurrency: reader.optional("render.concurrency", count(1024)),
+            max_queue: reader.get("render.max_queue", "128", count(1_000_000)),
+            timeout: reader.get("render.timeout", "15s", timeout),
+            timer_horizon: reader.get("render.timer_horizon", "5s", duration),
+            slow_request: reader.get("render.slow_request", "5s", timeout),
+            ignore_requests: reader.list("render.ignore_requests", "", pattern),
+            block: reader.list("render.block", "", pattern),
+            third_party: reader.get("render.third_party", "public", one_of(parties)),
+            allow_hosts: reader.list("render.allow_hosts", "", address::allowed_host),
+            routes: reader.table("render.routes", |from, to| Ok((pattern(from)?, address::origin(to)?))),
+            headers: reader.table("render.headers", header).into_iter().collect(),
+            init_script: reader.path("render.init_script", |path| file::read_text(&path)),
+            language: reader.get("render.language", "en-US", language),
+            timezone: reader.get("render.timezone", "UTC", timezone),
+            sandbox: reader.get("render.sandbox", "auto", one_of(sandboxes)),
+            max_size: reader.get("render.max_size", "16MiB", size),
+        }
+    }
+
+    /// The headers whose names suggest that they sign a user in.
+    pub(super) fn credentials(&self) -> impl Iterator<Item = &HeaderName> {
+        let signs = ["auth", "cookie", "session", "token", "secret", "password", "api-key", "apikey"];
+        self.headers.keys().filter(move |name| signs.iter().any(|sign| name.as_str().contains(sign)))
+    }
+}
+
+fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), String> {
+    let name = HeaderName::try_from(name)
+        .map_err(|_| "a header's name is not valid; use letters, digits and \"-\"")?;
+    if ["host", "connection", "content-length", "transfer-encoding", "upgrade"].contains(&name.as_str()) {
+        return Err(format!("{name} is set by the proxy itself; remove it"));
+    }
+    let mut value = HeaderValue::try_from(value)
+        .map_err(|_| format!("the value of {name} has a control character; remove it"))?;
+    value.set_sensitive(true);
+    Ok((name, value))
+}
+
+fn language(text: &str) -> Result<String, String> {
+    let tag = text.replace('_', "-");
+    let subtag =
+        |part: &str| (1..=8).contains(&part.len()) && part.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    if tag.split('-').all(subtag) {
+        Ok(tag)
+    } else {
+        Err("not a language tag; write one such as \"en-US\"".into())
+    }
+}
+
+fn timezone(text: &str) -> Result<String, String> {
+    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/_+-".contains(&byte)) {
+        Ok(text.to_owned())
+    } else {
+        Err("not a time zone; write an IANA name such as \"America/New_York\"".into())
+    }
+}

@@ -1,0 +1,104 @@
+//! Where settings come from: flags, then variables, then the file.
+
+use std::{
+    collections::BTreeMap,
+    ffi::OsString,
+    path::{Path, PathBuf},
+};
+
+use super::{
+    Config, Errors, file,
+    problem::Problem,
+    reader::{PREFIX, Reader},
+    typed::{Entries, parse_file},
+};
+
+const FILE_VARIABLE: &str = "SNAPFRONT_CONFIG";
+const DEFAULT_FILE: &str = "/etc/snapfront/snapfront.toml";
+
+/// What the command line gave. It is kept, so that a reload reads the same sources again.
+#[derive(Clone, Debug, Default)]
+pub struct Sources {
+    /// `--config`.
+    pub file: Option<PathBuf>,
+    /// The flag of a list may repeat.
+    pub flags: Vec<Flag>,
+}
+
+/// A setting given on the command line.
+#[derive(Clone, Debug)]
+pub struct Flag {
+    /// Such as `--ttl`.
+    pub name: &'static str,
+    /// Such as `cache.ttl`.
+    pub key: &'static str,
+    pub value: String,
+}
+
+/// Valid settings, and what the owner should hear about them.
+#[derive(Debug)]
+pub struct Loaded {
+    pub config: Config,
+    pub warnings: Vec<String>,
+}
+
+impl Sources {
+    /// Reads the environment and the file, and resolves every setting.
+    pub fn load(&self) -> Result<Loaded, Errors> {
+        resolve_with_origin(self.reader(std::env::vars_os())?)
+    }
+
+    /// Like [`Sources::load`], for a command that never uses the origin and so does not ask for one.
+    pub fn load_without_origin(&self) -> Result<Loaded, Errors> {
+        resolve(self.reader(std::env::vars_os())?)
+    }
+
+    pub(super) fn reader(
+        &self,
+        environment: impl Iterator<Item = (OsString, OsString)>,
+    ) -> Result<Reader, Errors> {
+        let mut variables: BTreeMap<_, _> = environment
+            .map(|(name, value)| (name.to_string_lossy().into_owned(), value))
+            .filter(|(name, value)| {
+                name.starts_with(PREFIX) && !value.as_encoded_bytes().trim_ascii().is_empty()
+            })
+            .collect();
+        let named = variables.remove(FILE_VARIABLE).map(PathBuf::from);
+        let path = self
+            .file
+            .clone()
+            .or(named)
+            .or_else(|| Some(PathBuf::from(DEFAULT_FILE)).filter(|path| path.exists()));
+        let entries = path.as_deref().map(read_file).transpose()?.unwrap_or_default();
+        Ok(Reader::new(self.flags.clone(), variables, entries))
+    }
+}
+
+fn read_file(path: &Path) -> Result<Entries, Errors> {
+    let text = file::read_text(path).map_err(|message| Errors(vec![Problem { place: None, message }]))?;
+    parse_file(path, &text).map_err(Errors)
+}
+
+pub(super) fn resolve_with_origin(mut reader: Reader) -> Result<Loaded, Errors> {
+    reader.require(
+        "origin",
+        "give your site's address with --origin http://localhost:3000, in SNAPFRONT_ORIGIN or in the settings file",
+    );
+    resolve(reader)
+}
+
+fn resolve(mut reader: Reader) -> Result<Loaded, Errors> {
+    let config = Config::read(&mut reader);
+    let mut warnings = reader.finish()?;
+    warnings.extend(config.warnings());
+    Ok(Loaded { config, warnings })
+}
+
+#[cfg(test)]
+impl Config {
+    /// The settings in `text` alone, which need not name an origin.
+    pub fn from_toml(text: &str) -> Self {
+        let entries = parse_file(Path::new("snapfront.toml"), text).unwrap();
+        resolve(Reader::new(Vec::new(), BTreeMap::new(), entries)).unwrap().config
+    }
+}

@@ -1,0 +1,137 @@
+//! The first stage: values as they were typed, each with its place.
+//!
+//! Every single value is kept as text, so `90` in the file, in a variable and in a flag meet one parser.
+
+use std::{path::Path, sync::Arc};
+
+use toml::{
+    Spanned,
+    de::{DeTable, DeValue},
+};
+
+use super::problem::{Place, Problem};
+
+/// The one section that repeats.
+pub const RULE: &str = "rule";
+
+/// Names with their values, in the order written.
+pub type Entries = Vec<(String, Typed)>;
+
+#[derive(Debug)]
+pub struct Typed {
+    pub place: Place,
+    pub value: Value,
+}
+
+#[derive(Debug)]
+pub enum Value {
+    Text(String),
+    List(Vec<Typed>),
+    Table(Entries),
+}
+
+impl Typed {
+    pub fn text(&self) -> Result<&str, String> {
+        match &self.value {
+            Value::Text(text) => Ok(text.trim()),
+            Value::List(_) => Err("a list where one value belongs; remove the brackets".into()),
+            Value::Table(_) => Err("a table where one value belongs; give the value alone".into()),
+        }
+    }
+
+    /// The items of a list. One value in the file is a list of one; elsewhere commas part the items.
+    pub fn into_items(self) -> Vec<Self> {
+        match (self.value, self.place) {
+            (Value::List(items), Place::File { .. }) => items,
+            (value, place @ Place::File { .. }) => vec![Self { place, value }],
+            (Value::List(items), _) => items.into_iter().flat_map(Self::into_items).collect(),
+            (Value::Text(text), place) => match inline(&text, &place) {
+                Some(Value::List(items)) => items,
+                _ => split_commas(&text)
+                    .map(|item| Self { place: place.clone(), value: Value::Text(item.into()) })
+                    .collect(),
+            },
+            (value, place) => vec![Self { place, value }],
+        }
+    }
+
+    /// The entries of a table, which text may hold as inline TOML.
+    pub fn into_entries(self) -> Option<Entries> {
+        let value = match self.value {
+            Value::Text(text) => inline(&text, &self.place)?,
+            value => value,
+        };
+        if let Value::Table(entries) = value { Some(entries) } else { None }
+    }
+
+    fn from_toml(value: &Spanned<DeValue<'_>>, place: &dyn Fn(usize) -> Place) -> Self {
+        let place_of_value = place(value.span().start);
+        let value = match value.get_ref() {
+            DeValue::String(text) => Value::Text(text.to_string()),
+            DeValue::Integer(number) => Value::Text(
+                i128::from_str_radix(number.as_str(), number.radix())
+                    .map_or_else(|_| number.to_string(), |number| number.to_string()),
+            ),
+            DeValue::Float(number) => Value::Text(number.as_str().to_owned()),
+            DeValue::Boolean(switch) => Value::Text(switch.to_string()),
+            DeValue::Datetime(time) => Value::Text(time.to_string()),
+            DeValue::Array(items) => {
+                Value::List(items.iter().map(|item| Self::from_toml(item, place)).collect())
+            }
+            DeValue::Table(table) => Value::Table(entries(table, place)),
+        };
+        Self { place: place_of_value, value }
+    }
+}
+
+/// The entries of a file under their full keys, such as `cache.ttl`, or its syntax errors.
+pub fn parse_file(path: &Path, text: &str) -> Result<Entries, Vec<Problem>> {
+    let path = Arc::<Path>::from(path);
+    let line_ends: Vec<usize> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+    let place =
+        |offset| Place::File { path: path.clone(), line: line_ends.partition_point(|&end| end < offset) + 1 };
+    let (table, errors) = DeTable::parse_recoverable(text);
+    if !errors.is_empty() {
+        // The parser's own report would quote the line, which may hold a secret.
+        let problems = errors.iter().map(|error| Problem {
+            place: Some(place(error.span().map_or(0, |span| span.start))),
+            message: format!("not valid TOML ({}); write each key once, as key = \"value\"", error.message()),
+        });
+        let mut problems: Vec<_> = problems.collect();
+        problems.sort_by(|a, b| a.place.cmp(&b.place));
+        problems.dedup_by(|a, b| a.place == b.place);
+        return Err(problems);
+    }
+    let sections = entries(table.get_ref(), &place).into_iter().flat_map(|(name, typed)| match typed.value {
+        Value::Table(entries) if name != RULE => within(&name, entries),
+        _ => vec![(name, typed)],
+    });
+    Ok(sections.collect())
+}
+
+/// Gives the entries of a section their full keys.
+pub fn within(section: &str, entries: Entries) -> Entries {
+    entries.into_iter().map(|(name, typed)| (format!("{section}.{name}"), typed)).collect()
+}
+
+/// Splits at commas, except within brackets, where a selector may have its own.
+pub fn split_commas(text: &str) -> impl Iterator<Item = &str> {
+    let mut depth = 0_usize;
+    let items = text.split(move |character| {
+        match character {
+            '(' | '[' => depth += 1,
+            ')' | ']' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        character == ',' && depth == 0
+    });
+    items.map(str::trim).filter(|item| !item.is_empty())
+}
+
+fn entries(table: &DeTable<'_>, place: &dyn Fn(usize) -> Place) -> Entries {
+    table.iter().map(|(name, value)| (name.get_ref().to_string(), Typed::from_toml(value, place))).collect()
+}
+
+fn inline(text: &str, place: &Place) -> Option<Value> {
+    Some(Typed::from_toml(&DeValue::parse(text.trim()).ok()?, &|_| place.clone()).value)
+}

@@ -1,0 +1,48 @@
+//! The name of one state of the site.
+
+use std::{fmt, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use url::{Position, Url};
+
+/// An own pretty URL from the root, as Chrome writes it: `/p?x=1#!/a`. It is the cache key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Page(pub(super) Arc<str>);
+
+impl Page {
+    /// The path, query and fragment. In a link or a `Location`, use [`Page::href`].
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// A reference to this page that a browser resolves on the current host.
+    pub fn href(&self) -> String {
+        href(&self.0)
+    }
+
+    /// The path and query, which is what the origin sees.
+    pub fn without_fragment(&self) -> &str {
+        self.0.split_once('#').map_or(&self.0, |(target, _)| target)
+    }
+
+    /// What follows the `#`.
+    pub fn fragment(&self) -> Option<&str> {
+        self.0.split_once('#').map(|(_, fragment)| fragment)
+    }
+}
+
+impl fmt::Display for Page {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
+
+/// The path, query and fragment of `url`, as a reference that stays on the current host.
+pub fn rooted(url: &Url) -> String {
+    href(&url[Position::BeforePath..])
+}
+
+fn href(target: &str) -> String {
+    // A browser would read the first segment of `//x` as a host.
+    if target.starts_with("//") { format!("/.{target}") } else { target.to_owned() }
+}

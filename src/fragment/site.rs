@@ -1,0 +1,95 @@
+//! The one site that this process serves, and the pages that URLs name on it.
+
+use std::borrow::Cow;
+
+use percent_encoding::utf8_percent_encode;
+use url::{Position, Url};
+
+use super::{
+    HashPrefix, Page,
+    escape::{PATH, Parts, QUERY},
+    glob,
+    scheme::{other_parameters, push_query},
+};
+
+/// The site's address, and how it writes its states.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Site {
+    /// `public_url`, else the origin.
+    pub url: Url,
+    pub prefix: HashPrefix,
+    /// Names of query parameters, with `*` wildcards, that do not tell pages apart.
+    pub ignore_params: Vec<String>,
+}
+
+impl Site {
+    /// The page that a target from the root names, be it ugly, pretty or plain.
+    ///
+    /// The target is never resolved as a reference, so `//other.example/` is a path on this site.
+    pub fn page(&self, target: &str) -> Page {
+        let parts = Parts::of(target);
+        let mut page = String::with_capacity(target.len());
+        if !parts.path.starts_with('/') {
+            page.push('/');
+        }
+        page.extend(utf8_percent_encode(parts.path, PATH));
+        // Few paths can hold a dot segment or a backslash, and the others skip the URL parser.
+        if page.contains('\\') || page.split('/').any(|segment| segment.starts_with(['.', '%'])) {
+            let mut url = self.url.clone();
+            url.set_path(&page);
+            url.path().clone_into(&mut page);
+        }
+        let kept =
+            other_parameters(parts.query).map(|parameter| Cow::from(utf8_percent_encode(parameter, QUERY)));
+        push_query(&mut page, kept.filter(|parameter| !self.ignores(parameter)));
+        self.prefix.push_state(&mut page, &parts);
+        Page(page.into())
+    }
+
+    /// Whether `url` is on the site's host and port, under any web scheme.
+    pub fn owns(&self, url: &Url) -> bool {
+        matches!(url.scheme(), "http" | "https" | "ws" | "wss")
+            && url.host() == self.url.host()
+            && url.port() == self.url.port()
+    }
+
+    /// The page at an own URL, pretty or ugly. A fragment that is not a state link is dropped.
+    pub fn page_at(&self, url: &Url) -> Option<Page> {
+        let end = if self.has_state(url) { Position::AfterFragment } else { Position::AfterQuery };
+        self.owns(url).then(|| self.page(&url[Position::BeforePath..end]))
+    }
+
+    /// Whether a link to `url` leads to a state rather than to an anchor.
+    pub fn has_state(&self, url: &Url) -> bool {
+        let mark = match self.prefix {
+            HashPrefix::Bang => '!',
+            HashPrefix::Plain => '/',
+        };
+        url.fragment().is_some_and(|fragment| fragment.starts_with(mark))
+    }
+
+    /// The absolute pretty URL of `page`.
+    pub fn url_of(&self, page: &Page) -> Url {
+        let parts = Parts::of(page.as_str());
+        let mut url = self.url.clone();
+        url.set_path(parts.path);
+        url.set_query(parts.query);
+        url.set_fragment(parts.fragment);
+        url
+    }
+
+    /// The ugly form of a URL that is absolute or from the root. For a link, pass [`Page::href`].
+    pub fn ugly(&self, pretty: &str) -> String {
+        self.prefix.ugly(pretty)
+    }
+
+    /// The host, and the port unless it is the default.
+    pub fn authority(&self) -> &str {
+        &self.url[Position::BeforeHost..Position::AfterPort]
+    }
+
+    fn ignores(&self, parameter: &str) -> bool {
+        let name = parameter.split_once('=').map_or(parameter, |(name, _)| name);
+        self.ignore_params.iter().any(|pattern| glob(pattern, name))
+    }
+}
