@@ -1,0 +1,169 @@
+//! A snapshot or an error as an HTTP response.
+
+mod form;
+mod negotiate;
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use hyper::header::{self, HeaderName, HeaderValue};
+use hyper::{HeaderMap, Method, Response, StatusCode};
+
+use crate::body::{self, Body};
+use crate::cache::{Cache, Form, Recipe};
+use crate::config::Config;
+use crate::fragment::Page;
+use crate::service::{Served, Service, Source};
+use crate::snapshot::{Cause, Lifetimes, Snapshot};
+
+const CACHE_STATUS: HeaderName = HeaderName::from_static("cache-status");
+
+/// The headers that describe a body, which a 304 has not.
+const BODY_HEADERS: [HeaderName; 4] =
+    [header::CONTENT_ENCODING, header::CONTENT_LANGUAGE, header::CONTENT_LENGTH, header::CONTENT_TYPE];
+
+/// Answers a GET or HEAD for an ugly URL, and logs the answer. `None` means that the request passes through.
+///
+/// The caller deals with `X-Prerender` and `pass_through` rules first.
+pub async fn snapshot(
+    service: &Service,
+    config: &Config,
+    page: &Page,
+    method: &Method,
+    request_headers: &HeaderMap,
+) -> Option<Response<Body>> {
+    let lifetimes = config.policy(page).into();
+    let served = service.get(page, lifetimes).await;
+    let request = Request { config, page, lifetimes, method, headers: request_headers };
+    let response = request.answer(service.cache(), served).await?;
+    tracing::info!(
+        method = method.as_str(),
+        page = page.as_str(),
+        status = response.status().as_u16(),
+        cache = response.headers().get(CACHE_STATUS).and_then(|status| status.to_str().ok()),
+        "snapshot"
+    );
+    Some(response)
+}
+
+/// A short text answer of our own, which nobody may cache.
+pub fn plain(status: StatusCode, text: &'static str) -> Response<Body> {
+    let mut response = Response::new(body::full(text));
+    *response.status_mut() = status;
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("text/plain; charset=utf-8"));
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
+}
+
+/// What an answer depends on, beside what was served.
+struct Request<'a> {
+    config: &'a Config,
+    page: &'a Page,
+    lifetimes: Lifetimes,
+    method: &'a Method,
+    headers: &'a HeaderMap,
+}
+
+impl Request<'_> {
+    async fn answer(&self, cache: &Cache, served: Served) -> Option<Response<Body>> {
+        let mut response = match served {
+            Served::NotHtml => return None,
+            Served::Unavailable { cause, retry_after } => unavailable(cause, retry_after),
+            Served::Snapshot { snapshot, source, cause } => match self.form(cache, &snapshot).await {
+                Some(form) => self.respond(&snapshot, &form, source, cause),
+                None => plain(StatusCode::INTERNAL_SERVER_ERROR, "The snapshot could not be prepared.\n"),
+            },
+        };
+        if self.method == Method::HEAD {
+            *response.body_mut() = body::empty();
+        }
+        Some(response)
+    }
+
+    async fn form(&self, cache: &Cache, snapshot: &Arc<Snapshot>) -> Option<Arc<Form>> {
+        let recipe = Recipe {
+            encoding: negotiate::encoding(self.headers),
+            notice: Cow::Borrowed(&self.config.snapshot.notice),
+            ttl: snapshot.ttl(self.lifetimes),
+        };
+        if let Some(form) = cache.form(self.page, snapshot, &recipe) {
+            return Some(form);
+        }
+        let site = self.config.site.clone();
+        let make = move |page: &Page, snapshot: &Snapshot, recipe: &Recipe| {
+            form::make(&site, page, snapshot, recipe)
+        };
+        cache.make_form(self.page, snapshot, &recipe, make).await
+    }
+
+    fn respond(
+        &self,
+        snapshot: &Snapshot,
+        form: &Form,
+        source: Source,
+        cause: Option<Cause>,
+    ) -> Response<Body> {
+        let (age, ttl) = (snapshot.age(SystemTime::now()), snapshot.ttl(self.lifetimes));
+        let mut headers = form.headers.clone();
+        headers.insert(header::AGE, age.as_secs().into());
+        headers.insert(CACHE_STATUS, cache_status(source, seconds_left(age, ttl), cause));
+        if age >= ttl {
+            // `Age` says as much, but not every cache reads it.
+            headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("public, max-age=0"));
+        }
+        let has_copy = headers.get(header::ETAG).is_some_and(|etag| negotiate::has_copy(self.headers, etag));
+        let (status, body) = if has_copy && snapshot.status.is_success() {
+            for name in BODY_HEADERS {
+                headers.remove(name);
+            }
+            (StatusCode::NOT_MODIFIED, body::empty())
+        } else {
+            (snapshot.status, body::full(form.body.clone()))
+        };
+        let mut response = Response::new(body);
+        *response.status_mut() = status;
+        *response.headers_mut() = headers;
+        response
+    }
+}
+
+fn unavailable(cause: Cause, retry_after: Duration) -> Response<Body> {
+    let mut response =
+        plain(StatusCode::SERVICE_UNAVAILABLE, "This page could not be rendered. Try again later.\n");
+    let seconds = retry_after.as_secs() + u64::from(retry_after.subsec_nanos() > 0);
+    response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+    response
+        .headers_mut()
+        .insert(CACHE_STATUS, cache_status(Source::Render { stored: false }, 0, Some(cause)));
+    response
+}
+
+/// Negative from the moment that the time is up.
+fn seconds_left(age: Duration, ttl: Duration) -> i64 {
+    let seconds = |time: Duration| i64::try_from(time.as_secs()).unwrap_or(i64::MAX);
+    let left = seconds(ttl) - seconds(age);
+    if age < ttl { left } else { left.min(-1) }
+}
+
+/// The value of RFC 9211's header.
+fn cache_status(source: Source, seconds_left: i64, cause: Option<Cause>) -> HeaderValue {
+    let mut status = String::with_capacity(64);
+    status.push_str("snapfront; ");
+    match source {
+        // Writing to a `String` cannot fail.
+        Source::Hit => _ = write!(status, "hit; ttl={seconds_left}"),
+        Source::Render { stored: true } => status.push_str("fwd=miss; stored"),
+        Source::Render { stored: false } => status.push_str("fwd=miss"),
+        Source::Collapsed => status.push_str("fwd=miss; collapsed"),
+    }
+    if let Some(cause) = cause {
+        status.extend(["; detail=", cause.token()]);
+    }
+    HeaderValue::try_from(status).unwrap_or(HeaderValue::from_static("snapfront"))
+}
+
+#[cfg(test)]
+mod tests;

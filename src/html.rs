@@ -1,0 +1,35 @@
+//! Reads and rewrites HTML. It takes time in line with the page, so call it off the async threads.
+
+mod attribute;
+mod clean;
+mod links;
+mod notice;
+mod outline;
+mod scripts;
+
+use lol_html::errors::RewritingError;
+use lol_html::{MemorySettings, Settings};
+
+pub use self::clean::{Cleaned, Tags, clean};
+pub use self::notice::with_notice;
+pub use self::outline::outline;
+pub use self::scripts::is_script_preload;
+
+/// What the parser may hold beside its input and output: mostly the stack of open elements.
+const MEMORY_LIMIT: usize = 32 << 20;
+
+/// The page needs more memory to parse than it is given.
+#[derive(Debug, thiserror::Error)]
+#[error("the page's HTML is nested too deeply to rewrite ({0})")]
+pub struct Error(#[from] RewritingError);
+
+/// Strict mode would refuse a whole page over a `<style>` within a `<select>`. Markup that browsers
+/// and this parser read differently is left to the `Content-Security-Policy` of the answer.
+fn settings<'handlers, 'selectors>() -> Settings<'handlers, 'selectors> {
+    Settings::new()
+        .with_strict(false)
+        .with_memory_settings(MemorySettings::new().with_max_allowed_memory_usage(MEMORY_LIMIT))
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,185 @@
+//! The one use case: look a page up, join or start its render, judge the result and store it.
+
+mod headers;
+mod queue;
+mod setbacks;
+mod store;
+mod verdict;
+
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use self::queue::{Priority, Queue, Ticket};
+use self::store::{Lookup, Store};
+use self::verdict::Judge;
+pub use self::verdict::Verdict;
+use crate::cache::{Cache, Flights, Seat};
+use crate::config::{self, Policy};
+use crate::fragment::Page;
+use crate::render::{Options, Outcome, Rendered, Renderer, Trace};
+use crate::snapshot::{Cause, Lifetimes, Problem, Snapshot};
+use crate::telemetry::printable;
+
+/// What a request for a page gets.
+#[derive(Clone, Debug)]
+pub enum Served {
+    /// `cause` is why it is partial, or why it stands in for a newer one.
+    Snapshot { snapshot: Arc<Snapshot>, source: Source, cause: Option<Cause> },
+    /// The render went wrong, and there is nothing to fall back on.
+    Unavailable { cause: Cause, retry_after: Duration },
+    /// The origin should answer for itself.
+    NotHtml,
+}
+
+/// Where a served snapshot came from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    /// The cache.
+    Hit,
+    /// A render that this request started.
+    Render { stored: bool },
+    /// A render that was already under way.
+    Collapsed,
+}
+
+/// A cheap handle on the cache, the queue and the renderer.
+#[derive(Clone)]
+pub struct Service(Arc<Shared>);
+
+struct Shared {
+    config: config::Handle,
+    renderer: Renderer,
+    store: Store,
+    queue: Queue,
+    flights: Flights<Page, Served>,
+}
+
+impl Service {
+    /// A service with an empty cache.
+    pub fn new(config: config::Handle, renderer: Renderer) -> Self {
+        let store = Store::new(config.get().cache.max_memory);
+        let queue = Queue::new(renderer.concurrency());
+        Self(Arc::new(Shared { config, renderer, store, queue, flights: Flights::default() }))
+    }
+
+    /// Where the forms of served snapshots are kept.
+    pub fn cache(&self) -> &Cache {
+        &self.0.store.cache
+    }
+
+    /// The page's snapshot, rendered first if need be. The render goes on if the caller gives up.
+    pub async fn get(&self, page: &Page, lifetimes: Lifetimes) -> Served {
+        match self.0.store.look_up(page, lifetimes, SystemTime::now()) {
+            Lookup::Ready(served) => served,
+            Lookup::Stale(served) => {
+                drop(self.join_render(page, lifetimes, Priority::Background));
+                served
+            }
+            Lookup::Missing => match self.join_render(page, lifetimes, Priority::Client) {
+                Ok(seat) => self.wait(page, seat).await,
+                Err(served) => served,
+            },
+        }
+    }
+
+    /// Renders and judges the page, without reading or writing the cache.
+    pub async fn render_once(&self, page: &Page, options: Options) -> (Verdict, Rendered) {
+        match self.enter_queue(page, Priority::Client) {
+            Ok(ticket) => self.render(page, ticket, options).await,
+            Err(problem) => not_rendered(problem),
+        }
+    }
+
+    /// Joins the page's render or starts one. `Err` is the answer when none is needed or possible.
+    fn join_render(
+        &self,
+        page: &Page,
+        lifetimes: Lifetimes,
+        priority: Priority,
+    ) -> Result<Seat<Served>, Served> {
+        self.0.flights.join(page.clone(), || {
+            if let Lookup::Ready(served) = self.0.store.look_up(page, lifetimes, SystemTime::now()) {
+                return Err(served);
+            }
+            // Entered here rather than in the task, so that whoever joins next finds it to promote.
+            let ticket = self.enter_queue(page, priority);
+            let (service, page) = (self.clone(), page.clone());
+            Ok(async move {
+                let (verdict, _) = match ticket {
+                    Ok(ticket) => service.render(&page, ticket, Options::default()).await,
+                    Err(problem) => not_rendered(problem),
+                };
+                log(&page, &verdict, priority);
+                service.0.store.record(&page, lifetimes, verdict, SystemTime::now())
+            })
+        })
+    }
+
+    async fn wait(&self, page: &Page, seat: Seat<Served>) -> Served {
+        let joined = seat.joined;
+        if joined {
+            self.0.queue.promote(page);
+        }
+        match seat.wait().await {
+            Some(Served::Snapshot { snapshot, source: Source::Render { .. }, cause }) if joined => {
+                Served::Snapshot { snapshot, source: Source::Collapsed, cause }
+            }
+            Some(served) => served,
+            None => {
+                let lifetimes = self.0.config.get().policy(page).into();
+                self.0.store.record(page, lifetimes, Verdict::Failed(panicked()), SystemTime::now())
+            }
+        }
+    }
+
+    fn enter_queue(&self, page: &Page, priority: Priority) -> Result<Ticket, Problem> {
+        self.0.queue.enter(page, priority, self.0.config.get().render.max_queue)
+    }
+
+    async fn render(&self, page: &Page, ticket: Ticket, options: Options) -> (Verdict, Rendered) {
+        let config = self.0.config.get();
+        let rendered = match ticket.wait(config.render.timeout).await {
+            Ok(_place) => self.0.renderer.render(page, options).await,
+            Err(problem) => return not_rendered(problem),
+        };
+        let page = page.clone();
+        let judged = tokio::task::spawn_blocking(move || {
+            let max_size = config.render.max_size;
+            let judge = Judge { site: &config.site, page: &page, max_size, now: SystemTime::now() };
+            (judge.verdict(&rendered), rendered)
+        });
+        judged.await.unwrap_or_else(|_| not_rendered(panicked()))
+    }
+}
+
+impl From<Policy<'_>> for Lifetimes {
+    fn from(Policy { ttl, stale_while_revalidate, stale_if_error, error_ttl, .. }: Policy) -> Self {
+        Self { ttl, stale_while_revalidate, stale_if_error, error_ttl }
+    }
+}
+
+fn not_rendered(problem: Problem) -> (Verdict, Rendered) {
+    let rendered =
+        Rendered { outcome: Outcome::Failed(problem.clone()), spoiled: None, trace: Trace::default() };
+    (Verdict::Failed(problem), rendered)
+}
+
+fn panicked() -> Problem {
+    Problem::new(
+        Cause::Chrome,
+        "the render stopped on a bug in snapfront; please report the panic logged above",
+    )
+}
+
+fn log(page: &Page, verdict: &Verdict, priority: Priority) {
+    let Some(problem) = verdict.problem() else { return };
+    let (page, cause, detail) = (page.as_str(), problem.cause.token(), printable(&problem.detail));
+    match verdict {
+        Verdict::Partial(..) => tracing::warn!(page, cause, "partial render: {detail}"),
+        // Each stale hit tries again, so under load this would be a warning for every one of them.
+        _ if problem.cause == Cause::QueueFull && priority == Priority::Background => {
+            tracing::debug!(page, cause, "refresh put off: {detail}");
+        }
+        _ => tracing::warn!(page, cause, "failed render: {detail}"),
+    }
+}

@@ -1,0 +1,227 @@
+//! Judges a render: is it a snapshot, and can it be trusted?
+
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use bytesize::ByteSize;
+use hyper::header::{HeaderValue, LOCATION};
+use hyper::{HeaderMap, StatusCode};
+use url::Url;
+
+use super::headers;
+use crate::fragment::{self, Page, Site};
+use crate::html::{self, Cleaned, Tags};
+use crate::render::{Capture, Outcome, Rendered};
+use crate::snapshot::{Cause, Problem, Snapshot};
+
+/// What a render is worth.
+#[derive(Debug)]
+pub enum Verdict {
+    Good(Snapshot),
+    /// Better than nothing, but not than an older good snapshot.
+    Partial(Snapshot, Problem),
+    Failed(Problem),
+    /// The origin should answer for itself.
+    NotHtml,
+}
+
+impl Verdict {
+    /// What went wrong, if anything did.
+    pub fn problem(&self) -> Option<&Problem> {
+        match self {
+            Self::Partial(_, problem) | Self::Failed(problem) => Some(problem),
+            Self::Good(_) | Self::NotHtml => None,
+        }
+    }
+}
+
+/// What a verdict depends on, beside the render.
+pub struct Judge<'a> {
+    pub site: &'a Site,
+    pub page: &'a Page,
+    pub max_size: u64,
+    pub now: SystemTime,
+}
+
+impl Judge<'_> {
+    /// A pure function, but one that parses the page: keep it off the async threads.
+    pub fn verdict(&self, rendered: &Rendered) -> Verdict {
+        let judged = match (&rendered.outcome, &rendered.spoiled) {
+            (Outcome::Redirected { status, to }, _) => self.redirect(*status, to, HeaderMap::new()),
+            (Outcome::Failed(problem), _) | (Outcome::Left { .. }, Some(problem)) => Err(problem.clone()),
+            (Outcome::NotHtml, _) => Ok(Verdict::NotHtml),
+            (Outcome::Left { to }, None) => self.redirect(StatusCode::FOUND, to, HeaderMap::new()),
+            (Outcome::Captured(capture), spoiled) => self.captured(capture, spoiled.as_ref()),
+        };
+        judged.unwrap_or_else(Verdict::Failed)
+    }
+
+    fn captured(&self, capture: &Capture, spoiled: Option<&Problem>) -> Result<Verdict, Problem> {
+        if capture.status.is_server_error() || matches!(capture.status.as_u16(), 408 | 429) {
+            return Err(Problem::new(Cause::OriginError, format!("the origin answered {}", capture.status)));
+        }
+        let Cleaned { html, link_origin, tags } = self.clean(capture)?;
+        let tagged = tags.status.filter(|&status| can_carry_a_page(status));
+        let redirect = tagged_redirect(&tags, &capture.base);
+        let snapshot = |status, headers, partial| {
+            // A boxed slice has no spare capacity, which the cache would not weigh.
+            let html = Bytes::from(html.into_bytes().into_boxed_slice());
+            Snapshot { status, headers, html, link_origin, rendered_at: self.now, partial }
+        };
+
+        if let Some(problem) = spoiled {
+            // An app that lost its data often claims "not found", or sends the visitor elsewhere.
+            if !capture.has_content || redirect.is_some() || tagged.is_some_and(|status| !status.is_success())
+            {
+                return Err(problem.clone());
+            }
+            let headers = headers::kept(&capture.headers, &[]);
+            return Ok(Verdict::Partial(
+                snapshot(capture.status, headers, Some(problem.cause)),
+                problem.clone(),
+            ));
+        }
+
+        let headers = headers::kept(&capture.headers, &tags.headers);
+        if let Some((status, to)) = redirect {
+            return self.redirect(status, &to, headers);
+        }
+        let status = tagged.unwrap_or(capture.status);
+        if status.is_server_error() {
+            return Err(Problem::new(Cause::StatusTag, format!("the page's status tag says {status}")));
+        }
+        if status == StatusCode::OK && capture.blank {
+            let detail = "the page shows nothing; if its content comes late, set wait_for in a [[rule]]";
+            let snapshot = snapshot(status, headers, Some(Cause::Blank));
+            return Ok(Verdict::Partial(snapshot, Problem::new(Cause::Blank, detail)));
+        }
+        Ok(Verdict::Good(snapshot(status, headers, None)))
+    }
+
+    fn clean(&self, capture: &Capture) -> Result<Cleaned, Problem> {
+        let cleaned = html::clean(&capture.html, self.site, self.page, &capture.base)
+            .map_err(|error| Problem::new(Cause::TooLarge, error.to_string()))?;
+        let (size, limit) = (ByteSize(cleaned.html.len() as u64), ByteSize(self.max_size));
+        if size > limit {
+            let detail = format!("the snapshot is {size}, over the limit of {limit}; raise render.max_size");
+            return Err(Problem::new(Cause::TooLarge, detail));
+        }
+        Ok(cleaned)
+    }
+
+    fn redirect(&self, status: StatusCode, to: &Url, mut headers: HeaderMap) -> Result<Verdict, Problem> {
+        let location = match self.site.page_at(to) {
+            Some(page) if page == *self.page => {
+                let detail =
+                    "the page redirects to itself; check that public_url is the address that it expects";
+                return Err(Problem::new(Cause::RedirectLoop, detail));
+            }
+            Some(page) if fragment::is_ugly(to.query()) => page.href(),
+            Some(_) => fragment::rooted(to),
+            None => to.to_string(),
+        };
+        let location = HeaderValue::try_from(location).map_err(|_| {
+            Problem::new(Cause::OriginError, "the page redirects to an address that no header can hold")
+        })?;
+        headers.insert(LOCATION, location);
+        let (html, link_origin) = Default::default();
+        Ok(Verdict::Good(Snapshot {
+            status,
+            headers,
+            html,
+            link_origin,
+            rendered_at: self.now,
+            partial: None,
+        }))
+    }
+}
+
+/// A tag with any other status, such as 101, 304 or a 301 with nowhere to go, would make a broken answer.
+fn can_carry_a_page(status: StatusCode) -> bool {
+    matches!(status.as_u16(), 200..=203 | 400..=599)
+}
+
+fn tagged_redirect(tags: &Tags, base: &Url) -> Option<(StatusCode, Url)> {
+    let status = tags.status.filter(|status| matches!(status.as_u16(), 301..=303 | 307 | 308))?;
+    let (_, location) = tags.headers.iter().rfind(|(name, _)| name == LOCATION)?;
+    let to = base.join(str::from_utf8(location.as_bytes()).ok()?).ok()?;
+    matches!(to.scheme(), "http" | "https").then_some((status, to))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+
+    const MOVED: &str =
+        "<meta name=prerender-status-code content=301><meta name=prerender-header content=location:b#!c>";
+
+    fn url(target: &str) -> Url {
+        Url::parse("http://site.test/a").unwrap().join(target).unwrap()
+    }
+
+    fn captured(html: &str, change: fn(&mut Capture)) -> Outcome {
+        let mut capture = Capture {
+            status: StatusCode::OK,
+            headers: HeaderMap::new(),
+            base: url(""),
+            html: html.into(),
+            shell: String::new(),
+            has_content: true,
+            blank: false,
+            screenshot: None,
+        };
+        change(&mut capture);
+        Outcome::Captured(Box::new(capture))
+    }
+
+    fn tagged(status: u16) -> Outcome {
+        captured(&format!("<meta name=prerender-status-code content={status}>"), |_| {})
+    }
+
+    /// The verdicts on the page `/a`, as it is and once it is spoiled.
+    fn verdicts(outcome: Outcome) -> [String; 2] {
+        let site = Config::from_toml("origin = 'http://site.test'").site;
+        let judge = Judge { site: &site, page: &site.page("/a"), max_size: 100, now: SystemTime::now() };
+        let mut rendered = Rendered { outcome, spoiled: None, trace: Default::default() };
+        [None, Some(Problem::new(Cause::Timeout, ""))].map(|spoiled| {
+            rendered.spoiled = spoiled;
+            match judge.verdict(&rendered) {
+                Verdict::Good(snapshot) => match snapshot.headers.get(LOCATION) {
+                    Some(to) => format!("{} {}", snapshot.status.as_str(), to.to_str().unwrap()),
+                    None => snapshot.status.as_str().into(),
+                },
+                Verdict::Partial(snapshot, _) => format!("partial {}", snapshot.partial.unwrap().token()),
+                Verdict::Failed(problem) => problem.cause.token().into(),
+                Verdict::NotHtml => "not html".into(),
+            }
+        })
+    }
+
+    #[test]
+    fn each_outcome_has_its_verdict_spoiled_or_not() {
+        let moved = |to| Outcome::Redirected { status: StatusCode::MOVED_PERMANENTLY, to: url(to) };
+        for (outcome, expected) in [
+            (moved("/b#!c"), ["301 /b#!c"; 2]),
+            (moved("/b?_escaped_fragment_=c"), ["301 /b#!c"; 2]),
+            (moved("//other.test/"), ["301 http://other.test/"; 2]),
+            (moved("/a?utm_source=x"), ["redirect-loop"; 2]),
+            (Outcome::Left { to: url("/b") }, ["302 /b", "timeout"]),
+            (Outcome::NotHtml, ["not html"; 2]),
+            (captured("", |_| {}), ["200", "partial timeout"]),
+            (captured("", |page| page.status = StatusCode::TOO_MANY_REQUESTS), ["origin-error"; 2]),
+            (captured("", |page| page.has_content = false), ["200", "timeout"]),
+            (
+                captured("", |page| (page.has_content, page.blank) = (false, true)),
+                ["partial blank", "timeout"],
+            ),
+            (captured(&"x".repeat(101), |_| {}), ["too-large"; 2]),
+            (captured(MOVED, |_| {}), ["301 /b#!c", "timeout"]),
+            (tagged(404), ["404", "timeout"]),
+            (tagged(503), ["status-tag", "timeout"]),
+            (tagged(304), ["200", "partial timeout"]),
+        ] {
+            assert_eq!(verdicts(outcome), expected);
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! The stored result of a render, and how fresh it is at a given time.
+
+use std::fmt;
+use std::time::{Duration, SystemTime};
+
+use bytes::Bytes;
+use hyper::header::LOCATION;
+use hyper::{HeaderMap, StatusCode};
+use serde::{Deserialize, Serialize};
+
+/// Why a render went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Cause {
+    /// The origin could not be reached, or answered the document with 5xx, 408 or 429.
+    OriginError,
+    /// Chrome is missing, or died twice.
+    Chrome,
+    /// The render got no place in the queue, or waited there too long.
+    QueueFull,
+    /// The page did not settle within `render.timeout`.
+    Timeout,
+    /// A request that the page needed failed.
+    RequestFailed,
+    /// A request that the page needed went to a host that pages may not reach.
+    RequestRefused,
+    /// A request that the page needed outlasted `render.slow_request`.
+    SlowRequest,
+    /// A script threw or did not load, and scripts added nothing.
+    ScriptError,
+    /// The page shows nothing.
+    Blank,
+    /// The page is over `render.max_size`.
+    TooLarge,
+    /// The document keeps redirecting to itself.
+    RedirectLoop,
+    /// The page set a 5xx status with a meta tag.
+    StatusTag,
+    /// The settings do not let the page be rendered.
+    Settings,
+}
+
+impl Cause {
+    /// The name in `Cache-Status` and in logs.
+    pub fn token(self) -> &'static str {
+        match self {
+            Self::OriginError => "origin-error",
+            Self::Chrome => "chrome",
+            Self::QueueFull => "queue-full",
+            Self::Timeout => "timeout",
+            Self::RequestFailed => "request-failed",
+            Self::RequestRefused => "request-refused",
+            Self::SlowRequest => "slow-request",
+            Self::ScriptError => "script-error",
+            Self::Blank => "blank",
+            Self::TooLarge => "too-large",
+            Self::RedirectLoop => "redirect-loop",
+            Self::StatusTag => "status-tag",
+            Self::Settings => "settings",
+        }
+    }
+}
+
+/// What went wrong in a render, for the site's owner.
+#[derive(Clone, Debug, Serialize)]
+pub struct Problem {
+    pub cause: Cause,
+    /// What happened, and the setting that would mend it. It may quote the page.
+    pub detail: String,
+}
+
+impl Problem {
+    /// A problem of this cause.
+    pub fn new(cause: Cause, detail: impl Into<String>) -> Self {
+        Self { cause, detail: detail.into() }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.detail)
+    }
+}
+
+/// The status, headers and HTML of a page after its scripts ran.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    pub status: StatusCode,
+    /// The headers worth repeating. An own `Location` is pretty, and written from the root.
+    pub headers: HeaderMap,
+    /// UTF-8, with pretty links to states and no notice. Empty for a redirect.
+    pub html: Bytes,
+    /// What goes before a link from the root in `html`: nothing, unless its `<base>` is on another host.
+    pub link_origin: String,
+    pub rendered_at: SystemTime,
+    /// Why the snapshot is partial. A good one has no cause.
+    pub partial: Option<Cause>,
+}
+
+/// The cache settings that apply to one page.
+#[derive(Clone, Copy, Debug)]
+pub struct Lifetimes {
+    pub ttl: Duration,
+    pub stale_while_revalidate: Duration,
+    pub stale_if_error: Duration,
+    pub error_ttl: Duration,
+}
+
+/// What a stored snapshot may still be used for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Freshness {
+    /// Answer with it.
+    Fresh,
+    /// Answer with it, and refresh it.
+    Stale,
+    /// Answer with it only if a new render goes wrong.
+    Fallback,
+    /// Nothing.
+    Expired,
+}
+
+impl Snapshot {
+    /// Whether the answer is a `Location` rather than a document.
+    pub fn is_redirect(&self) -> bool {
+        self.status.is_redirection() && self.headers.contains_key(LOCATION)
+    }
+
+    /// The time since the render; zero if the clock has gone back since.
+    pub fn age(&self, now: SystemTime) -> Duration {
+        now.duration_since(self.rendered_at).unwrap_or_default()
+    }
+
+    /// How long after its render the snapshot is fresh.
+    pub fn ttl(&self, lifetimes: Lifetimes) -> Duration {
+        if self.is_capped() { lifetimes.ttl.min(lifetimes.error_ttl) } else { lifetimes.ttl }
+    }
+
+    /// Worked out on each read, so that new settings apply to old snapshots.
+    pub fn freshness(&self, lifetimes: Lifetimes, now: SystemTime) -> Freshness {
+        match self.age(now).checked_sub(self.ttl(lifetimes)) {
+            None => Freshness::Fresh,
+            Some(_) if self.is_capped() || lifetimes.ttl.is_zero() => Freshness::Expired,
+            Some(overdue) if overdue < lifetimes.stale_while_revalidate => Freshness::Stale,
+            Some(overdue) if overdue < lifetimes.stale_if_error => Freshness::Fallback,
+            Some(_) => Freshness::Expired,
+        }
+    }
+
+    /// Whether `error_ttl` applies.
+    fn is_capped(&self) -> bool {
+        self.partial.is_some() || self.status.is_client_error()
+    }
+}
+
+#[cfg(test)]
+impl Snapshot {
+    /// A good snapshot that was rendered just now.
+    pub fn of(html: &str) -> Self {
+        Self {
+            status: StatusCode::OK,
+            headers: HeaderMap::new(),
+            html: Bytes::copy_from_slice(html.as_bytes()),
+            link_origin: String::new(),
+            rendered_at: SystemTime::now(),
+            partial: None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Freshness::{Expired, Fallback, Fresh, Stale};
+    use super::*;
+
+    const LIFETIMES: Lifetimes = Lifetimes {
+        ttl: Duration::from_secs(100),
+        stale_while_revalidate: Duration::from_secs(10),
+        stale_if_error: Duration::from_secs(50),
+        error_ttl: Duration::from_secs(5),
+    };
+
+    fn after(seconds: u64, snapshot: &Snapshot, lifetimes: Lifetimes) -> Freshness {
+        snapshot.freshness(lifetimes, snapshot.rendered_at + Duration::from_secs(seconds))
+    }
+
+    #[test]
+    fn a_good_snapshot_is_fresh_then_stale_then_a_fallback() {
+        let seen = [99, 100, 109, 110, 149, 150].map(|age| after(age, &Snapshot::of(""), LIFETIMES));
+        assert_eq!(seen, [Fresh, Stale, Stale, Fallback, Fallback, Expired]);
+    }
+
+    #[test]
+    fn partial_and_4xx_snapshots_are_never_served_past_error_ttl() {
+        let partial = Snapshot { partial: Some(Cause::Timeout), ..Snapshot::of("") };
+        let missing = Snapshot { status: StatusCode::NOT_FOUND, ..Snapshot::of("") };
+        for snapshot in [partial, missing] {
+            assert_eq!([4, 5].map(|age| after(age, &snapshot, LIFETIMES)), [Fresh, Expired]);
+        }
+    }
+
+    #[test]
+    fn a_ttl_of_zero_leaves_no_use_for_what_was_stored_earlier() {
+        assert_eq!(after(0, &Snapshot::of(""), Lifetimes { ttl: Duration::ZERO, ..LIFETIMES }), Expired);
+    }
+}
