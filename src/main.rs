@@ -1,1 +1,28 @@
-fn main(){}
+//! A reverse proxy that serves headless Chrome snapshots of an AJAX site to crawlers.
+
+mod answer;
+mod app;
+mod body;
+mod cache;
+mod chrome;
+mod cli;
+mod config;
+mod demo;
+mod fragment;
+mod html;
+mod origin;
+mod pattern;
+mod proxy;
+mod render;
+mod server;
+mod service;
+mod snapshot;
+mod telemetry;
+mod throttle;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

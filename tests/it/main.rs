@@ -7,3 +7,4 @@ mod gateway;
 mod harness;
 mod scheme;
 mod settings;
+mod proxy;

@@ -1,0 +1,135 @@
+//! Builds the parts from the settings, runs them, and stops them in order.
+
+use std::io::{self, ErrorKind};
+use std::net::SocketAddr;
+use std::sync::Arc;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::net::TcpListener;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+
+use crate::config::{self, Config};
+use crate::origin::{self, Upstream};
+use crate::proxy::Proxy;
+use crate::render::Renderer;
+use crate::server::{self, Shutdown};
+use crate::service::Service;
+
+/// Why the proxy could not start.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("Cannot listen on {address}: {}", advice(.source))]
+    Listen { address: SocketAddr, source: io::Error },
+    #[error(transparent)]
+    Origin(#[from] origin::Error),
+    #[error("Cannot start the renderer: {0}")]
+    Renderer(io::Error),
+    #[error("Cannot watch for signals: {0}")]
+    Signals(io::Error),
+}
+
+fn advice(error: &io::Error) -> String {
+    let why = match error.kind() {
+        ErrorKind::AddrInUse => "the port is in use; stop the program that has it, or".to_owned(),
+        ErrorKind::PermissionDenied => "a port below 1024 needs privileges; grant them, or".to_owned(),
+        ErrorKind::AddrNotAvailable => "this machine has no such address;".to_owned(),
+        _ => format!("{error};"),
+    };
+    format!("{why} choose another with --listen")
+}
+
+/// Listens on `address`, and returns the address that the system made of it.
+pub fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {
+    server::bind(address)
+        .and_then(|listener| listener.local_addr().map(|bound| (listener, bound)))
+        .map_err(|source| Error::Listen { address, source })
+}
+
+/// A proxy that has its port. Connections queue until [`App::run`].
+pub struct App {
+    /// Where it listens.
+    pub address: SocketAddr,
+    listener: TcpListener,
+    config: config::Handle,
+    origin: Upstream,
+    renderer: Renderer,
+    signals: Signals,
+}
+
+impl App {
+    /// Builds the parts. Neither the origin nor Chrome has to be there.
+    pub async fn start(config: Config) -> Result<Self, Error> {
+        raise_descriptor_limit();
+        let signals = Signals::watch()?;
+        let origin = Upstream::new(&config.origin, &config.proxy)?;
+        let (listener, address) = listen(config.listen)?;
+        let config = config::Handle::new(config);
+        let renderer = Renderer::start(config.clone()).await.map_err(Error::Renderer)?;
+        Ok(Self { address, listener, config, origin, renderer, signals })
+    }
+
+    /// Serves until SIGTERM or SIGINT, and then drains. A second signal cuts the drain short.
+    pub async fn run(self) {
+        let Self { listener, config, origin, renderer, mut signals, .. } = self;
+        let service = Service::new(config.clone(), renderer.clone());
+        let proxy = Arc::new(Proxy::new(config.clone(), origin.clone(), service));
+        let options = server::Options { idle_timeout: config.get().proxy.idle_timeout };
+        let shutdown = Shutdown::default();
+        let handler = move |request, peer| Arc::clone(&proxy).handle(request, peer);
+        tokio::spawn(server::serve(listener, options, shutdown.clone(), handler));
+        let probe = tokio::spawn(async move {
+            if let Err(error) = origin.reach().await {
+                tracing::warn!("{error}; until then, visitors get {}", error.status().as_u16());
+            }
+        });
+
+        signals.next().await;
+        probe.abort();
+        tracing::info!("Finishing the open requests; a second signal stops at once");
+        tokio::select! {
+            left = shutdown.drain(config.get().proxy.drain_timeout) => if left > 0 {
+                tracing::warn!(connections = left, "Closing what is still open after proxy.drain_timeout");
+            },
+            () = signals.next() => {}
+        }
+        // Last, because a request that is being drained may be waiting for a render.
+        renderer.stop().await;
+    }
+}
+
+/// The signals that ask the process to end.
+pub struct Signals {
+    terminate: Signal,
+    interrupt: Signal,
+}
+
+impl Signals {
+    /// From here on, these signals no longer end the process by themselves.
+    pub fn watch() -> Result<Self, Error> {
+        Ok(Self {
+            terminate: signal(SignalKind::terminate()).map_err(Error::Signals)?,
+            interrupt: signal(SignalKind::interrupt()).map_err(Error::Signals)?,
+        })
+    }
+
+    /// Waits for one.
+    pub async fn next(&mut self) {
+        tokio::select! {
+            _ = self.terminate.recv() => {}
+            _ = self.interrupt.recv() => {}
+        }
+    }
+}
+
+/// A request takes two descriptors, and the usual soft limit is 1024 or less.
+fn raise_descriptor_limit() {
+    let Rlimit { current: Some(current), maximum } = getrlimit(Resource::Nofile) else { return };
+    // Some child processes walk every possible descriptor, so the limit stays finite. macOS takes 10240.
+    for wanted in [1 << 20, 10_240] {
+        let wanted = maximum.map_or(wanted, |maximum| maximum.min(wanted));
+        if wanted <= current || setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), maximum }).is_ok()
+        {
+            return;
+        }
+    }
+}

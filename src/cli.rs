@@ -1,0 +1,112 @@
+//! The command line: which command runs, and how its end becomes an exit code.
+
+mod check;
+mod demo;
+mod serve;
+mod settings;
+mod url;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::config::{self, Config, LogFormat, Sources};
+use crate::{app, telemetry};
+
+/// A reverse proxy that serves headless Chrome snapshots of an AJAX site to crawlers.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Start with `snapfront demo`, or with `snapfront serve --origin http://localhost:3000`."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the proxy in front of a site
+    Serve(serve::Args),
+    /// Run the proxy in front of a small built-in site
+    Demo(demo::Args),
+    /// Check the settings, Chrome and the origin, and render the home page
+    Check(check::Args),
+    /// Print the other form of a pretty or ugly URL
+    Url(url::Args),
+}
+
+/// What ended a command, as the user will read it.
+#[derive(Debug)]
+pub struct Error {
+    message: String,
+    code: u8,
+}
+
+impl Error {
+    /// Bad usage or settings. Exits with 2.
+    pub fn usage(message: impl Display) -> Self {
+        Self { message: message.to_string(), code: 2 }
+    }
+
+    /// Anything else. Exits with 1.
+    pub fn failure(message: impl Display) -> Self {
+        Self { message: message.to_string(), code: 1 }
+    }
+}
+
+impl From<config::Errors> for Error {
+    fn from(errors: config::Errors) -> Self {
+        Self::usage(errors)
+    }
+}
+
+impl From<app::Error> for Error {
+    fn from(error: app::Error) -> Self {
+        match error {
+            app::Error::Origin(_) => Self::usage(error),
+            _ => Self::failure(error),
+        }
+    }
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let ended = match Cli::parse().command {
+        Command::Serve(args) => block_on(serve::run(args)),
+        Command::Demo(args) => block_on(demo::run(args)),
+        Command::Check(args) => block_on(check::run(args)),
+        Command::Url(args) => url::run(args),
+    };
+    ended.unwrap_or_else(|error| {
+        // With stderr closed, the exit code is all that is left to say it.
+        let _ = writeln!(io::stderr(), "error: {}", error.message.trim_end());
+        ExitCode::from(error.code)
+    })
+}
+
+fn block_on(command: impl Future<Output = Result<ExitCode, Error>>) -> Result<ExitCode, Error> {
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Error::failure(format_args!("Cannot start the worker threads: {error}")))?;
+    let ended = runtime.block_on(command);
+    // Dropping the runtime would wait without limit for a name lookup that hangs.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(500));
+    ended
+}
+
+/// Reads the settings, starts the log as they say, and logs their warnings.
+fn load(sources: &Sources) -> Result<Config, Error> {
+    let loaded = sources.load()?;
+    telemetry::init(loaded.config.log.level, matches!(loaded.config.log.format, LogFormat::Json));
+    for warning in &loaded.warnings {
+        tracing::warn!("{warning}");
+    }
+    Ok(loaded.config)
+}
+
+/// Prints a line of results. Unlike `println!`, it does not panic when the reader has gone.
+fn say(line: impl Display) {
+    let _ = writeln!(io::stdout(), "{line}");
+}

@@ -1,0 +1,38 @@
+//! `snapfront demo`: the proxy in front of the built-in site.
+
+use std::net::Ipv4Addr;
+use std::process::ExitCode;
+
+use super::serve::{ListenerFlags, announce};
+use super::{Error, load, say};
+use crate::app::{self, App};
+use crate::config::{Flag, Sources};
+use crate::demo::{self, SAMPLE_PRETTY, SAMPLE_UGLY};
+use crate::server::Shutdown;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    listeners: ListenerFlags,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Error> {
+    let (listener, address) = app::listen((Ipv4Addr::LOCALHOST, 0).into())?;
+    let site = Shutdown::default();
+    tokio::spawn(demo::serve(listener, site.clone()));
+
+    // As flags, these beat whatever the environment or the default file says about a real site.
+    let url = format!("http://{address}");
+    let fixed = [("origin", url.as_str()), ("public_url", url.as_str()), ("hash_prefix", "#!")];
+    let fixed = fixed.map(|(key, value)| Flag { name: "demo", key, value: value.to_owned() });
+    let sources = Sources { file: None, flags: args.listeners.flags().chain(fixed).collect() };
+
+    let app = App::start(load(&sources)?).await?;
+    let root = announce(&app);
+    say(format_args!("What a person opens:  {root}{SAMPLE_PRETTY}"));
+    say(format_args!("What a crawler gets:  {root}{SAMPLE_UGLY}"));
+    say("Fetch both with curl to see the difference. Ctrl-C stops the demo.");
+    app.run().await;
+    site.begin();
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,51 @@
+//! `snapfront serve`: the proxy.
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::process::ExitCode;
+
+use super::settings::SiteFlags;
+use super::{Error, load, say};
+use crate::app::App;
+use crate::config::Flag;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    site: SiteFlags,
+    #[command(flatten)]
+    listeners: ListenerFlags,
+}
+
+/// The flags of every command that listens.
+#[derive(clap::Args)]
+pub struct ListenerFlags {
+    /// Where to listen; ":8080" is every interface [default: 127.0.0.1:8080]
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<String>,
+}
+
+impl ListenerFlags {
+    pub fn flags(self) -> impl Iterator<Item = Flag> {
+        self.listen.map(|value| Flag { name: "--listen", key: "listen", value }).into_iter()
+    }
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Error> {
+    let mut sources = args.site.sources();
+    sources.flags.extend(args.listeners.flags());
+    let app = App::start(load(&sources)?).await?;
+    let root = announce(&app);
+    say(format_args!("Try a snapshot: {root}/?_escaped_fragment_="));
+    app.run().await;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Says where `app` listens, and returns a URL under which this machine reaches it.
+pub fn announce(app: &App) -> String {
+    say(format_args!("Listening on http://{}", app.address));
+    if app.address.ip().is_unspecified() {
+        format!("http://{}", SocketAddr::from((Ipv4Addr::LOCALHOST, app.address.port())))
+    } else {
+        format!("http://{}", app.address)
+    }
+}

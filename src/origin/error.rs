@@ -1,0 +1,129 @@
+//! Why a server behind us gave no answer, and what to do about it.
+
+use std::error::Error as StdError;
+use std::io::{self, ErrorKind};
+use std::time::Duration;
+use std::{fmt, iter};
+
+use hyper::StatusCode;
+use hyper_util::client::legacy;
+
+use crate::telemetry::printable;
+
+/// A request that got no answer. It displays as a sentence for the log, never for a client.
+#[derive(Debug)]
+pub struct Error {
+    server: String,
+    fault: Fault,
+}
+
+#[derive(Debug)]
+pub(super) enum Fault {
+    Address,
+    /// `proxy.origin_ca` is unusable.
+    Roots(String),
+    Unreachable(String),
+    ConnectTimeout,
+    Tls(String),
+    Closed,
+    Silent(Duration),
+    Malformed(String),
+    UnaskedUpgrade,
+    /// The client's own body broke off.
+    Upload,
+}
+
+impl Error {
+    pub(super) fn new(server: &str, fault: Fault) -> Self {
+        Self { server: server.to_owned(), fault }
+    }
+
+    /// The status that tells a client whose fault it was.
+    pub fn status(&self) -> StatusCode {
+        match self.fault {
+            Fault::ConnectTimeout | Fault::Silent(_) => StatusCode::GATEWAY_TIMEOUT,
+            Fault::Upload => StatusCode::BAD_REQUEST,
+            _ => StatusCode::BAD_GATEWAY,
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let server = &self.server;
+        match &self.fault {
+            Fault::Address => write!(f, "{server} is not an address that HTTP can use; check its spelling"),
+            Fault::Roots(why) => {
+                write!(f, "Cannot use proxy.origin_ca ({why}); point it at a PEM file of certificates")
+            }
+            Fault::Unreachable(why) => {
+                write!(f, "Cannot reach {server} ({why}); start that server, or correct its address")
+            }
+            Fault::ConnectTimeout => write!(
+                f,
+                "Cannot reach {server} in time; check its address and firewall, or raise proxy.connect_timeout"
+            ),
+            Fault::Tls(why) => write!(
+                f,
+                "Cannot set up TLS with {server} ({why}); check that it speaks https, and name a private CA in \
+                 proxy.origin_ca"
+            ),
+            Fault::Closed => write!(f, "{server} closed the connection without an answer; see its own log"),
+            Fault::Silent(timeout) => write!(
+                f,
+                "{server} did not answer within {}; see its own log, or raise proxy.response_timeout",
+                humantime::format_duration(*timeout)
+            ),
+            Fault::Malformed(why) => {
+                write!(f, "{server} did not answer in HTTP/1 ({why}); check its scheme and port")
+            }
+            Fault::UnaskedUpgrade => write!(f, "{server} switched protocols unasked; see its own log"),
+            Fault::Upload => write!(f, "The client broke off its request to {server}"),
+        }
+    }
+}
+
+impl StdError for Error {}
+
+impl Fault {
+    pub(super) fn connecting(error: &(dyn StdError + 'static)) -> Self {
+        if kinds(error).any(|kind| kind == ErrorKind::TimedOut) {
+            Self::ConnectTimeout
+        } else if causes(error).any(|cause| cause.is::<rustls::Error>()) {
+            Self::Tls(root_cause(error))
+        } else {
+            Self::Unreachable(root_cause(error))
+        }
+    }
+}
+
+impl From<legacy::Error> for Fault {
+    fn from(error: legacy::Error) -> Self {
+        if error.is_connect() {
+            return Self::connecting(&error);
+        }
+        let cause = causes(&error).find_map(|cause| cause.downcast_ref::<hyper::Error>());
+        match cause {
+            Some(cause) if cause.is_user() => Self::Upload,
+            Some(cause) if cause.is_parse() => Self::Malformed(root_cause(cause)),
+            _ => Self::Closed,
+        }
+    }
+}
+
+/// `error` and all that lies under it. `io::Error::source` skips the error that it wraps.
+fn causes<'a>(error: &'a (dyn StdError + 'static)) -> impl Iterator<Item = &'a (dyn StdError + 'static)> {
+    iter::successors(Some(error), |&error| match error.downcast_ref::<io::Error>() {
+        Some(error) => error.get_ref().map(|inner| inner as _),
+        None => error.source(),
+    })
+}
+
+fn kinds(error: &(dyn StdError + 'static)) -> impl Iterator<Item = ErrorKind> {
+    causes(error).filter_map(|cause| cause.downcast_ref().map(io::Error::kind))
+}
+
+/// The names in a certificate can end up in this text.
+fn root_cause(error: &(dyn StdError + 'static)) -> String {
+    printable(&causes(error).last().unwrap_or(error).to_string()).into_owned()
+}

@@ -1,0 +1,93 @@
+//! What a connection is doing, shared by its socket, its requests and its idle timer.
+//!
+//! hyper's own timer is armed for every request, and covers neither version sniffing nor HTTP/2. Here a
+//! request only notes the time, and one timer per connection looks at the notes when it fires.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+#[derive(Debug)]
+pub struct Activity {
+    opened: Instant,
+    /// When something last happened, in milliseconds since `opened`.
+    last: AtomicU64,
+    in_flight: AtomicUsize,
+    /// The last write found the client's window full.
+    blocked: AtomicBool,
+    /// The socket has become a tunnel.
+    pub upgraded: AtomicBool,
+    /// An answer broke off that only the end of the connection delimits.
+    pub cut_off: AtomicBool,
+}
+
+impl Activity {
+    pub fn new() -> Self {
+        Self {
+            opened: Instant::now(),
+            last: AtomicU64::new(0),
+            in_flight: AtomicUsize::new(0),
+            blocked: AtomicBool::new(false),
+            upgraded: AtomicBool::new(false),
+            cut_off: AtomicBool::new(false),
+        }
+    }
+
+    /// Counts a request until the guard is dropped.
+    pub fn request(self: &Arc<Self>) -> InFlight {
+        self.in_flight.fetch_add(1, Relaxed);
+        InFlight(Arc::clone(self))
+    }
+
+    /// Notes whether a write had to wait for the client.
+    pub fn wrote(&self, blocked: bool) {
+        if self.blocked.load(Relaxed) != blocked {
+            self.touch();
+            self.blocked.store(blocked, Relaxed);
+        }
+    }
+
+    /// Whether some part of an answer has yet to be written.
+    pub fn owes_answer(&self) -> bool {
+        self.in_flight.load(Relaxed) > 0 || self.blocked.load(Relaxed)
+    }
+
+    /// Resolves when the client has kept us waiting for `timeout`, to send a request or to read an answer.
+    pub async fn idle(&self, timeout: Duration) {
+        loop {
+            let waited = if self.in_flight.load(Relaxed) == 0 || self.blocked.load(Relaxed) {
+                self.opened.elapsed().saturating_sub(Duration::from_millis(self.last.load(Relaxed)))
+            } else {
+                Duration::ZERO
+            };
+            if waited > timeout {
+                return;
+            }
+            tokio::time::sleep(timeout - waited).await;
+        }
+    }
+
+    fn touch(&self) {
+        self.last.store(u64::try_from(self.opened.elapsed().as_millis()).unwrap_or(u64::MAX), Relaxed);
+    }
+}
+
+/// A request whose answer has not ended.
+#[derive(Debug)]
+pub struct InFlight(Arc<Activity>);
+
+impl InFlight {
+    pub fn activity(&self) -> &Activity {
+        &self.0
+    }
+}
+
+impl Drop for InFlight {
+    fn drop(&mut self) {
+        self.0.touch();
+        self.0.in_flight.fetch_sub(1, Relaxed);
+    }
+}
