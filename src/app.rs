@@ -64,7 +64,7 @@ impl App {
         let origin = Upstream::new(&config.origin, &config.proxy)?;
         let (listener, address) = listen(config.listen)?;
         let config = config::Handle::new(config);
-        let renderer = Renderer::start(config.clone()).await.map_err(Error::Renderer)?;
+        let renderer = Renderer::start(config.clone()).map_err(Error::Renderer)?;
         Ok(Self { address, listener, config, origin, renderer, signals })
     }
 

@@ -27,7 +27,7 @@ pub use self::{
     render::{Render, Sandbox, ThirdParty},
     rule::{Policy, Rule},
     sections::{Cache, HostHeader, Log, LogFormat, Notice, Proxy, Snapshot},
-    sources::{Flag, Loaded, Sources},
+    sources::{Flag, Sources},
 };
 use crate::fragment::{HashPrefix, Site};
 

@@ -19,6 +19,7 @@ mod service;
 mod snapshot;
 mod telemetry;
 mod throttle;
+mod tls;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

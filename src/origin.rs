@@ -4,7 +4,6 @@ mod connector;
 mod error;
 mod hop_by_hop;
 mod host;
-mod tls;
 mod upload;
 
 use std::net::SocketAddr;

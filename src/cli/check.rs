@@ -26,7 +26,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
     // An interrupted check still has a Chrome to stop.
     let mut signals = Signals::watch()?;
     let config = Handle::new(config);
-    let renderer = Renderer::start(config.clone()).await.map_err(app::Error::Renderer)?;
+    let renderer = Renderer::start(config.clone()).map_err(app::Error::Renderer)?;
     let passed = tokio::select! {
         passed = check(&config, &origin, &renderer) => passed,
         () = signals.next() => false,

@@ -17,8 +17,8 @@ use tower_service::Service;
 use url::Url;
 
 use super::error::{Error, Fault};
-use super::tls;
 use crate::config;
+use crate::tls;
 
 /// The pool clones its connector for every request, so this is one pointer.
 #[derive(Clone)]

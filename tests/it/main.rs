@@ -5,6 +5,6 @@ mod commands;
 mod demo;
 mod gateway;
 mod harness;
+mod proxy;
 mod scheme;
 mod settings;
-mod proxy;

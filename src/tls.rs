@@ -1,11 +1,13 @@
-//! Which certificates we trust a server by.
+//! TLS on rustls: whom we trust as a client, and how we present ourselves as a server.
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
-use rustls::pki_types::CertificateDer;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
-use rustls::{ClientConfig, RootCertStore};
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::{ClientConfig, RootCertStore, ServerConfig};
+use tokio_rustls::TlsAcceptor;
 
 /// Reading the system's store takes tens of milliseconds, and an http origin never needs it.
 static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
@@ -20,10 +22,24 @@ pub fn client_config(secure: bool, extra: Option<&Path>) -> Result<ClientConfig,
     if let Some(path) = extra.filter(|_| secure) {
         add(Arc::make_mut(&mut roots), path).map_err(|why| format!("{}: {why}", path.display()))?;
     }
-    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is far quicker to build")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions();
+    let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
     Ok(builder.map_err(|error| error.to_string())?.with_root_certificates(roots).with_no_client_auth())
+}
+
+/// Serves HTTP/2 and HTTP/1.1 under this certificate chain.
+pub fn acceptor(
+    chain: Vec<CertificateDer<'static>>,
+    key: PrivateKeyDer<'static>,
+) -> Result<TlsAcceptor, rustls::Error> {
+    let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+    let mut config = builder.with_no_client_auth().with_single_cert(chain, key)?;
+    config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
+    Ok(Arc::new(config).into())
+}
+
+#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is far quicker to build")]
+fn provider() -> Arc<CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 fn add(roots: &mut RootCertStore, path: &Path) -> Result<(), String> {

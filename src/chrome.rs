@@ -1,0 +1,19 @@
+//! Headless Chrome: finding it, keeping it running, and speaking its protocol.
+
+mod browser;
+mod commands;
+mod event;
+mod flags;
+mod json;
+mod locate;
+mod pipe;
+mod process;
+mod profile;
+mod supervisor;
+
+pub use self::browser::Browser;
+pub use self::commands::Interception;
+pub use self::event::{Event, Kind, Paused, RequestSent, Response};
+pub use self::flags::Launch;
+pub use self::pipe::{Error, Events, Session};
+pub use self::supervisor::Supervisor;

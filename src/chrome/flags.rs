@@ -1,0 +1,102 @@
+//! Chrome's command line.
+
+use std::path::{Path, PathBuf};
+
+use crate::config::Sandbox;
+
+/// The JavaScript heap of one tab, in MiB. A page that allocates without end crashes at this size, alone.
+const HEAP_LIMIT: u32 = 512;
+
+/// What it takes to start Chrome.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    /// `None` looks for one.
+    pub executable: Option<PathBuf>,
+    pub sandbox: Sandbox,
+    /// The hash of the one public key that Chrome accepts for any host: the gateway's.
+    pub trusted_key: String,
+    /// The site's port, which Chrome might otherwise refuse as unsafe.
+    pub port: u16,
+}
+
+const FIXED: &[&str] = &[
+    "--headless",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    "--no-first-run",
+    "--no-default-browser-check",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--mute-audio",
+    "--hide-scrollbars",
+    "--deny-permission-prompts",
+    "--block-new-web-contents",
+    // Docker's 64 MB /dev/shm would crash tabs.
+    "--disable-dev-shm-usage",
+    // Nobody looks at the pixels. The page is told of a larger viewport than is painted.
+    "--disable-gpu",
+    "--window-size=16,16",
+    "--disable-smooth-scrolling",
+    "--blink-settings=lazyLoadEnabled=false",
+    // Tabs run at full pace, though none is in front.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-ipc-flooding-protection",
+    "--disable-hang-monitor",
+    // A tab keeps one process for all its frames and documents. That shows us every frame's
+    // requests, and keeps compiled scripts from one render to the next. It holds no secrets to isolate.
+    "--disable-site-isolation-trials",
+    "--disable-back-forward-cache",
+    // Render contexts have the gateway as their proxy. Chrome's own calls, name look-ups and UDP go nowhere.
+    "--proxy-server=http://nowhere.invalid",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-background-networking",
+    "--disable-breakpad",
+    "--disable-component-update",
+    "--disable-default-apps",
+    "--disable-domain-reliability",
+    "--disable-extensions",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-field-trial-config",
+    "--disable-sync",
+];
+
+const DISABLED_FEATURES: &[&str] = &[
+    "IsolateSandboxedIframes",
+    "ProactivelySwapBrowsingInstance",
+    "RenderDocument",
+    "PaintHolding",
+    "SpareRendererForSitePerProcess",
+    "Prerender2",
+    // The gateway decides what a page may reach.
+    "HttpsUpgrades",
+    "HttpsFirstBalancedModeAutoEnable",
+    "LocalNetworkAccessChecks",
+    // These would call their vendors from within a render's context.
+    "AutofillServerCommunication",
+    "OptimizationHints",
+    "MediaRouter",
+    "Translate",
+    "WebRtcHideLocalIpsWithMdns",
+];
+
+impl Launch {
+    pub(super) fn arguments(&self, profile: &Path, sandboxed: bool) -> Vec<String> {
+        let mut arguments: Vec<_> = FIXED.iter().map(|&flag| flag.to_owned()).collect();
+        arguments.extend([
+            format!("--disable-features={}", DISABLED_FEATURES.join(",")),
+            format!("--js-flags=--max-old-space-size={HEAP_LIMIT}"),
+            format!("--user-data-dir={}", profile.display()),
+            format!("--ignore-certificate-errors-spki-list={}", self.trusted_key),
+            format!("--explicitly-allowed-ports={}", self.port),
+        ]);
+        if !sandboxed {
+            arguments.push("--no-sandbox".into());
+        }
+        arguments
+    }
+}

@@ -1,0 +1,111 @@
+//! Chrome's processes. They form one group, because what we start may be a script that forks.
+
+use std::io;
+use std::os::unix::net::UnixStream as BlockingStream;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use command_fds::{CommandFdExt, FdMapping};
+use rustix::process::{Pid, Signal, WaitOptions};
+use tokio::io::AsyncReadExt;
+use tokio::net::UnixStream;
+use tokio::process::{Child, ChildStderr, Command};
+use tokio::task::JoinHandle;
+
+use super::flags::Launch;
+use super::profile::Profile;
+
+/// Below the proxy, so that visitors go first.
+const NICENESS: i32 = 5;
+const STDERR_TAIL: usize = 8 << 10;
+const EXIT_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// A running Chrome. Dropping it kills the group.
+pub struct Process {
+    child: Child,
+    group: Group,
+    stderr: JoinHandle<String>,
+    profile: Profile,
+}
+
+struct Group(Pid);
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        let _ = rustix::process::kill_process_group(self.0, Signal::KILL);
+    }
+}
+
+impl Process {
+    /// Returns the process, and our ends of the pipes to and from it.
+    pub async fn spawn(
+        executable: &Path,
+        launch: &Launch,
+        sandboxed: bool,
+    ) -> io::Result<(Self, UnixStream, UnixStream)> {
+        let profile = tokio::task::spawn_blocking(Profile::create).await?.map_err(|error| {
+            io::Error::other(format!(
+                "cannot make its profile folder ({error}); set TMPDIR to a writable folder"
+            ))
+        })?;
+        let ((to_chrome, input), (from_chrome, output)) = (pipe(3)?, pipe(4)?);
+        let mut command = Command::new(executable);
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"SNAPFRONT_"))
+        {
+            command.env_remove(name);
+        }
+        let mut child = command
+            .args(launch.arguments(profile.path(), sandboxed))
+            // Whatever else Chrome writes goes away with the profile.
+            .env("TMPDIR", profile.path())
+            .env("XDG_CONFIG_HOME", profile.path())
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .process_group(0)
+            .fd_mappings(vec![input, output])
+            .map_err(io::Error::other)?
+            .spawn()?;
+        let id = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
+        let group = Group(id.ok_or_else(|| io::Error::other("it exited at once"))?);
+        let own = rustix::process::getpriority_process(None).unwrap_or(0);
+        let _ = rustix::process::setpriority_pgrp(Some(group.0), own + NICENESS);
+        let stderr = tokio::spawn(tail(child.stderr.take()));
+        Ok((Self { child, group, stderr, profile }, to_chrome, from_chrome))
+    }
+
+    /// Kills and reaps the group, and removes the profile. Returns the last that Chrome said.
+    pub async fn end(self) -> String {
+        let Self { mut child, group, stderr, profile } = self;
+        let id = group.0;
+        drop(group);
+        let _ = tokio::time::timeout(EXIT_TIMEOUT, child.wait()).await;
+        // It closes when the last process has gone, and none can write to the profile any more.
+        let said = tokio::time::timeout(EXIT_TIMEOUT, stderr).await;
+        let _ = tokio::task::spawn_blocking(move || {
+            // As a container's first process, we inherit the orphans.
+            while rustix::process::waitpgid(id, WaitOptions::empty()).is_ok() {}
+            drop(profile);
+        })
+        .await;
+        said.ok().and_then(Result::ok).unwrap_or_default()
+    }
+}
+
+/// Our end is asynchronous. Chrome's must block.
+fn pipe(child_fd: i32) -> io::Result<(UnixStream, FdMapping)> {
+    let (ours, theirs) = BlockingStream::pair()?;
+    ours.set_nonblocking(true)?;
+    Ok((UnixStream::from_std(ours)?, FdMapping { parent_fd: theirs.into(), child_fd }))
+}
+
+async fn tail(stderr: Option<ChildStderr>) -> String {
+    let Some(mut stderr) = stderr else { return String::new() };
+    let mut kept = Vec::with_capacity(2 * STDERR_TAIL);
+    while stderr.read_buf(&mut kept).await.is_ok_and(|read| read > 0) {
+        kept.drain(..kept.len().saturating_sub(STDERR_TAIL));
+    }
+    String::from_utf8_lossy(&kept).into_owned()
+}

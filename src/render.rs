@@ -1,0 +1,108 @@
+//! Renders one state of the site in Chrome: a URL in, a document and a trace out.
+
+mod document;
+mod faults;
+mod gateway;
+mod outcome;
+mod pace;
+mod pool;
+mod requests;
+mod script;
+mod settle;
+mod sockets;
+mod stand_in;
+mod tab;
+mod visit;
+
+use std::io;
+use std::sync::Arc;
+
+use tokio::time::{Instant, timeout_at};
+
+use self::gateway::Gateway;
+pub use self::outcome::{Capture, Fate, Options, Outcome, Rendered, Trace};
+use self::pool::Pool;
+use self::visit::Visit;
+use crate::chrome::{Launch, Supervisor};
+use crate::config;
+use crate::fragment::Page;
+use crate::server::Shutdown;
+use crate::snapshot::{Cause, Problem};
+
+/// A cheap handle on Chrome, its tabs and the gateway.
+#[derive(Clone)]
+pub struct Renderer(Arc<Inner>);
+
+struct Inner {
+    config: config::Handle,
+    concurrency: usize,
+    chrome: Supervisor,
+    gateway: Gateway,
+    pool: Pool,
+    shutdown: Shutdown,
+}
+
+impl Renderer {
+    /// Starts the gateway, and Chrome in the background. A missing Chrome fails renders, not this.
+    pub fn start(config: config::Handle) -> io::Result<Self> {
+        let (settings, shutdown) = (config.get(), Shutdown::default());
+        let gateway = Gateway::start(config.clone(), shutdown.clone())?;
+        let chrome = Supervisor::start(Launch {
+            executable: settings.render.chrome.clone(),
+            sandbox: settings.render.sandbox,
+            trusted_key: gateway.key_hash().to_owned(),
+            port: settings.site.url.port_or_known_default().unwrap_or(80),
+        });
+        let cpus = std::thread::available_parallelism().map_or(1, usize::from);
+        let concurrency = settings.render.concurrency.unwrap_or(2 * cpus);
+        let pool = Pool::new(gateway.url());
+        Ok(Self(Arc::new(Inner { config, concurrency, chrome, gateway, pool, shutdown })))
+    }
+
+    /// How many renders should run at once.
+    pub fn concurrency(&self) -> usize {
+        self.0.concurrency
+    }
+
+    /// Waits for Chrome, and names it; or says why there is none, and what to do.
+    pub async fn chrome(&self) -> Result<String, String> {
+        let browser = self.0.chrome.lease().await?.browser;
+        Ok(format!("{} at {}", browser.product, browser.executable.display()))
+    }
+
+    /// Renders `page`. If Chrome or the tab dies meanwhile, it tries once more.
+    pub async fn render(&self, page: &Page, options: Options) -> Rendered {
+        let mut rendered = self.attempt(page, options).await;
+        if matches!(&rendered.outcome, Outcome::Failed(problem) if problem.cause == Cause::Chrome) {
+            rendered = self.attempt(page, options).await;
+        }
+        rendered
+    }
+
+    /// Ends Chrome and the gateway.
+    pub async fn stop(&self) {
+        self.0.chrome.stop().await;
+        self.0.shutdown.begin();
+    }
+
+    async fn attempt(&self, page: &Page, options: Options) -> Rendered {
+        let config = self.0.config.get();
+        let ready = async {
+            let lease = self.0.chrome.lease().await.map_err(|detail| Problem::new(Cause::Chrome, detail))?;
+            let tab = self.0.pool.take(&lease.browser, &config, options).await?;
+            Ok((lease, tab))
+        };
+        let late = || Err(Problem::new(Cause::Timeout, "Chrome had no tab ready within render.timeout."));
+        let patience = Instant::now() + config.render.timeout.max(tab::OPEN_TIMEOUT);
+        let (lease, mut tab) = match timeout_at(patience, ready).await.unwrap_or_else(|_| late()) {
+            Ok(ready) => ready,
+            Err(problem) => {
+                return Rendered { outcome: Outcome::Failed(problem), spoiled: None, trace: Trace::default() };
+            }
+        };
+        let rendered = Visit::new(&mut tab, &config, &self.0.gateway, page).run().await;
+        self.0.pool.give_back(tab);
+        drop(lease);
+        rendered
+    }
+}

@@ -1,0 +1,91 @@
+// The start of the script in a document, and what the renderer can ask of it.
+
+/**
+ * @typedef {object} Order
+ * @property {number} skip
+ * @property {boolean} finish Nothing else is pending: go on to what is done last.
+ * @property {string | null} shell The shell's text, sent once.
+ * @property {string | null} waitFor
+ */
+
+/**
+ * @typedef {object} Capture
+ * @property {string | null} html Null if it is too large to send.
+ * @property {string} base
+ * @property {boolean} isHtml
+ * @property {boolean} content
+ * @property {boolean} added
+ * @property {boolean} blank
+ */
+
+/** @returns {Capture} */
+function capture() {
+  const html = serialize();
+  const isHtml = /html/.test(document.contentType);
+  return { html: html.length > settings.maxSize ? null : html, base: document.baseURI, isHtml, ...glance(true) };
+}
+
+/**
+ * @param {string | null} selector
+ * @returns {'found' | 'missing' | 'invalid'}
+ */
+function lookFor(selector) {
+  try {
+    return !selector || findAll(selector).length ? 'found' : 'missing';
+  } catch {
+    return 'invalid';
+  }
+}
+
+/**
+ * A step of the top document, which also reports on the page as a whole.
+ * @param {Order} order
+ * @returns {Promise<object>}
+ */
+async function stepPage(order) {
+  if (order.shell !== null) setShell(order.shell);
+  let revealed = false;
+  if (order.finish && stirs === reported) {
+    const unframed = observesLayout && framedAt !== changes.any && !reveal.begun && lastFrames-- > 0;
+    if (unframed) frameOwed = true;
+    else revealed = revealMore();
+    if (revealed) stirs++;
+  }
+  const report = await step(order.skip, stage);
+  const ready = realm.prerenderReady;
+  const page = {
+    content: hasShownContent(),
+    size: textSize(),
+    ready: typeof ready === 'boolean' ? ready : null,
+    waitFor: lookFor(order.waitFor),
+    revealed,
+    finished: reveal.over,
+    stopped: !!lastSight,
+  };
+  return { ...report, page };
+}
+
+/** How many more real frames the observers get at the end. A page that changes in each would never finish. */
+let lastFrames = 5;
+
+function installDocument() {
+  const top = realm.top === realm;
+  installLedger({
+    step: top ? stepPage : (/** @type {Order} */ order) => step(order.skip, stage),
+    capture: () => lastSight ?? capture(),
+    addShadowRoot,
+    leave,
+  });
+  installTree();
+  installStage();
+  installIsolation();
+  if (!top) return;
+  installReveal();
+  installStyles();
+  installDeparture();
+  const loaded = hold('document');
+  listen(document, ['readystatechange'], () => document.readyState === 'complete' && loaded());
+  listen(realm, ['error'], ({ target }) => target instanceof HTMLScriptElement && signal('broken', target.src));
+}
+
+installDocument();

@@ -1,0 +1,67 @@
+//! The tabs that wait for a render. Reusing one takes a third of the time of opening one.
+//!
+//! A tab is wiped after its render has been answered, so off the request's path.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::task::JoinHandle;
+use tokio::time::timeout;
+
+use super::Options;
+use super::tab::{OPEN_TIMEOUT, Tab};
+use crate::chrome::Browser;
+use crate::config::Config;
+use crate::snapshot::{Cause, Problem};
+
+/// A page that does not let go in this time loses its tab.
+const WIPE_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// Holds no more tabs than there have been renders at once.
+pub struct Pool {
+    proxy: String,
+    /// Wiped, or being wiped. The last one given back is last.
+    tabs: Mutex<Vec<JoinHandle<Option<Tab>>>>,
+}
+
+impl Pool {
+    pub fn new(proxy: String) -> Self {
+        Self { proxy, tabs: Mutex::default() }
+    }
+
+    /// A clean tab of `browser`.
+    pub async fn take(
+        &self,
+        browser: &Arc<Browser>,
+        config: &Arc<Config>,
+        options: Options,
+    ) -> Result<Tab, Problem> {
+        while !options.screenshot
+            && let Some(wiping) = self.next()
+        {
+            if let Some(tab) = wiping.await.ok().flatten().filter(|tab| tab.suits(browser, config)) {
+                return Ok(tab);
+            }
+        }
+        let opening = Tab::open(Arc::clone(browser), Arc::clone(config), self.proxy.clone(), options);
+        timeout(OPEN_TIMEOUT / 2, opening).await.unwrap_or_else(|_| {
+            browser.retire("it did not open a tab");
+            Err(Problem::new(Cause::Chrome, "Chrome did not open a tab."))
+        })
+    }
+
+    pub fn give_back(&self, tab: Tab) {
+        self.tabs().push(tokio::spawn(async { timeout(WIPE_TIMEOUT, tab.wipe()).await.ok().flatten() }));
+    }
+
+    /// The ready tab that was used last, whose caches are warmest; else the one that will be ready first.
+    fn next(&self) -> Option<JoinHandle<Option<Tab>>> {
+        let mut tabs = self.tabs();
+        let index = tabs.iter().rposition(JoinHandle::is_finished).unwrap_or(0);
+        (!tabs.is_empty()).then(|| tabs.remove(index))
+    }
+
+    fn tabs(&self) -> MutexGuard<'_, Vec<JoinHandle<Option<Tab>>>> {
+        self.tabs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

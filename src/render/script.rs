@@ -1,0 +1,132 @@
+//! The script that runs inside the page, and what it and the renderer say to each other.
+
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::config::Config;
+
+/// The function that the script calls to send us a signal.
+pub const BINDING: &str = "__snapfrontSignal";
+pub const CAPTURE: &str = "__snapfront.capture()";
+pub const LEAVE: &str = "globalThis.__snapfront?.leave()";
+pub const ADD_SHADOW_ROOT: &str = "function () { __snapfront.addShadowRoot(this) }";
+
+macro_rules! sources {
+    ($($name:literal),*) => { concat!($(include_str!(concat!("page/", $name, ".js"))),*) };
+}
+
+const LEDGER: &str = sources!("natives", "clock", "ledger", "timers", "scheduling", "work", "step");
+const WORKER: &str = sources!("worker");
+const DOCUMENT: &str = sources!(
+    "tree",
+    "content",
+    "stage",
+    "reveal",
+    "styles",
+    "serialize",
+    "departure",
+    "isolation",
+    "document"
+);
+
+/// What runs first in each document.
+pub fn for_documents(config: &Config) -> String {
+    let settings = json!({ "remove": config.snapshot.remove, "maxSize": config.render.max_size });
+    // The blank page between two renders needs no ledger, and must not keep the last page's name.
+    format!(
+        "if (top === self && location.href === 'about:blank') name = '';\n\
+         else (settings => {{ 'use strict';\n{LEDGER}{DOCUMENT}}})({settings})"
+    )
+}
+
+/// What runs first in each worker.
+pub fn for_workers() -> String {
+    format!("(() => {{ 'use strict';\n{LEDGER}{WORKER}}})()")
+}
+
+/// What to do in one step. See `page/document.js`.
+#[derive(Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Order<'a> {
+    pub skip: u64,
+    pub finish: bool,
+    pub shell: Option<String>,
+    pub wait_for: Option<&'a str>,
+}
+
+impl Order<'_> {
+    pub fn expression(&self) -> String {
+        format!("__snapfront.step({})", json!(self))
+    }
+}
+
+/// What a document or worker has left to do after a step. See `page/step.js`.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub skipped: u64,
+    pub stirred: bool,
+    pub holds: Vec<String>,
+    pub workers: usize,
+    pub next: Option<u64>,
+    pub next_fresh: Option<u64>,
+    /// Only the top document fills this in.
+    #[serde(default)]
+    pub page: PageReport,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PageReport {
+    pub content: bool,
+    pub size: u64,
+    /// `window.prerenderReady`.
+    pub ready: Option<bool>,
+    pub wait_for: Selector,
+    /// Lazy content was called on in this step.
+    pub revealed: bool,
+    /// There is no more lazy content to call on.
+    pub finished: bool,
+    /// A timer tried to leave, and the page was captured then.
+    pub stopped: bool,
+}
+
+/// The state of a rule's `wait_for`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Selector {
+    #[default]
+    Found,
+    Missing,
+    Invalid,
+}
+
+impl Report {
+    /// Adds the work of a frame or worker.
+    pub fn absorb(&mut self, other: Self) {
+        let sooner = |a: Option<u64>, b| a.into_iter().chain(b).min();
+        self.stirred |= other.stirred;
+        self.holds.extend(other.holds);
+        self.workers = self.workers.saturating_add(other.workers);
+        self.next = sooner(self.next, other.next);
+        self.next_fresh = sooner(self.next_fresh, other.next_fresh);
+    }
+
+    pub fn holds(&self, kind: &str) -> bool {
+        self.holds.iter().any(|held| held == kind)
+    }
+}
+
+/// The page as [`CAPTURE`] returns it.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Sight {
+    /// `None` if it is over `render.max_size`.
+    pub html: Option<String>,
+    pub base: String,
+    pub is_html: bool,
+    pub content: bool,
+    /// Whether scripts added text.
+    pub added: bool,
+    pub blank: bool,
+}

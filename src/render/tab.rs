@@ -1,0 +1,147 @@
+//! One tab in a browser context of its own, which serves one render after another.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::de::IgnoredAny;
+
+use super::{Options, script};
+use crate::chrome::{Browser, Error, Event, Events, Interception, Session};
+use crate::config::Config;
+use crate::snapshot::{Cause, Problem};
+
+/// A Chrome that takes longer than this to open a tab is stuck.
+pub const OPEN_TIMEOUT: Duration = Duration::from_secs(15);
+const VIEWPORT: (u32, u32) = (1366, 768);
+/// A tab's process grows with use, so it is replaced after this many renders.
+const MOST_RENDERS: u32 = 200;
+
+pub struct Tab {
+    pub session: Session,
+    pub events: Events,
+    /// The id of the top frame.
+    pub frame: String,
+    pub options: Options,
+    /// False once something has happened that a wipe would not undo.
+    pub reusable: bool,
+    /// Whether Chrome may have cached data that the gateway could not see.
+    pub cached_data: bool,
+    renders: u32,
+    config: Arc<Config>,
+    context: Context,
+}
+
+/// Dropping it closes the tab and ends its process, whatever the page is doing.
+struct Context {
+    browser: Arc<Browser>,
+    id: String,
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        self.browser.session.dispose_context(std::mem::take(&mut self.id));
+    }
+}
+
+impl Tab {
+    /// Opens a blank tab whose traffic goes to `proxy`.
+    pub async fn open(
+        browser: Arc<Browser>,
+        config: Arc<Config>,
+        proxy: String,
+        options: Options,
+    ) -> Result<Self, Problem> {
+        let context = Context { id: browser.session.create_context(proxy).await?, browser };
+        let (session, events, frame) = context.browser.session.create_tab(context.id.clone()).await?;
+        let render = &config.render;
+        // Front proxies look for "Prerender"; "HeadlessChrome" would set off bot defences.
+        let chrome = context.browser.user_agent.replace("HeadlessChrome", "Chrome");
+        let user_agent = format!("{chrome} Prerender snapfront/{}", env!("CARGO_PKG_VERSION"));
+        let blocked = render.block.iter().map(|pattern| match pattern.as_str() {
+            rooted if rooted.starts_with('/') => format!("*://{}{rooted}", config.site.authority()),
+            anywhere => format!("*://{anywhere}"),
+        });
+        let images = (!options.screenshot).then_some(Interception::ImagesAndMedia);
+        let interceptions = blocked.map(Interception::Urls).chain(images).chain([Interception::Documents]);
+
+        let mut replies = vec![
+            session.watch(script::BINDING, render.max_size.try_into().unwrap_or(u32::MAX)),
+            session.inject(script::for_documents(&config)),
+            session.set_viewport(VIEWPORT, options.screenshot),
+            session.set_identity(user_agent, &render.language),
+            session.intercept(interceptions),
+        ];
+        replies.extend(render.init_script.clone().map(|source| session.inject(source)));
+        let timezone = session.set_timezone(&render.timezone);
+        for reply in replies {
+            reply.await?;
+        }
+        if let Err(Error::Refused { .. }) = timezone.await {
+            let detail = format!(
+                "Chrome does not know the time zone {:?}. Set render.timezone to a name such as \"Asia/Tokyo\".",
+                render.timezone
+            );
+            return Err(Problem::new(Cause::Settings, detail));
+        }
+        let reusable = !options.screenshot;
+        Ok(Self {
+            session,
+            events,
+            frame,
+            options,
+            reusable,
+            cached_data: false,
+            renders: 0,
+            config,
+            context,
+        })
+    }
+
+    /// Whether this is a tab of `browser`, set up for `config`.
+    pub fn suits(&self, browser: &Arc<Browser>, config: &Arc<Config>) -> bool {
+        Arc::ptr_eq(&self.context.browser, browser)
+            && Arc::ptr_eq(&self.config, config)
+            && !self.events.is_closed()
+    }
+
+    /// Has Chrome replaced, because it did not do its part.
+    pub fn blame_browser(&self, reason: &str) {
+        self.context.browser.retire(reason);
+    }
+
+    /// Makes the tab as new, but for the scripts, styles and fonts that it has cached.
+    pub async fn wipe(mut self) -> Option<Self> {
+        self.renders += 1;
+        if !self.reusable || self.renders >= MOST_RENDERS {
+            return None;
+        }
+        // The page must be gone before its storage is cleared, or it could write some more.
+        let session = self.session.clone();
+        let cleared = async {
+            session.evaluate::<IgnoredAny>(script::LEAVE.into(), None).await?;
+            let failure = session.navigate("about:blank").await?;
+            session.evaluate::<IgnoredAny>("0".into(), None).await?;
+            if self.cached_data {
+                session.clear_http_cache().await?;
+            }
+            session.clear(self.config.site.url.origin().ascii_serialization()).await?;
+            Ok::<_, Error>(failure.is_none())
+        };
+        if !cleared.await.ok()? {
+            return None;
+        }
+        self.cached_data = false;
+        while let Ok((_, event)) = self.events.try_recv() {
+            if matches!(event, Event::WindowOpened | Event::Crashed) {
+                return None;
+            }
+        }
+        Some(self)
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        Self::new(Cause::Chrome, format!("{error}."))
+    }
+}
