@@ -106,6 +106,7 @@ impl Handle {
     }
 
     /// Replaces the settings for every later [`Handle::get`].
+    #[expect(dead_code)]
     pub fn set(&self, config: Config) {
         self.0.store(Arc::new(config));
     }

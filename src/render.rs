@@ -97,7 +97,11 @@ impl Renderer {
         let (lease, mut tab) = match timeout_at(patience, ready).await.unwrap_or_else(|_| late()) {
             Ok(ready) => ready,
             Err(problem) => {
-                return Rendered { outcome: Outcome::Failed(problem), spoiled: None, trace: Trace::default() };
+                return Rendered {
+                    outcome: Outcome::Failed(problem),
+                    spoiled: None,
+                    trace: Trace::default(),
+                };
             }
         };
         let rendered = Visit::new(&mut tab, &config, &self.0.gateway, page).run().await;

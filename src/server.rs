@@ -45,12 +45,12 @@ impl Default for Options {
     }
 }
 
-/// Listens on `address`. An unspecified one is every interface, for IPv6 too where the host has it.
+/// Listens on `address`. `[::]` is every interface: IPv4, and IPv6 where the host has it.
 pub fn bind(address: SocketAddr) -> io::Result<TcpListener> {
-    if !address.ip().is_unspecified() {
+    if address.ip() != Ipv6Addr::UNSPECIFIED {
         return listen(address);
     }
-    match listen((Ipv6Addr::UNSPECIFIED, address.port()).into()) {
+    match listen(address) {
         Err(error) if error.kind() != ErrorKind::AddrInUse => {
             listen((Ipv4Addr::UNSPECIFIED, address.port()).into())
         }

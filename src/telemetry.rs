@@ -28,6 +28,7 @@ pub fn init(level: Level, json: bool) {
 }
 
 /// Changes the level of a running log.
+#[expect(dead_code)]
 pub fn set_level(level: Level) {
     if let Some(Err(error)) = FILTER.get().map(|filter| filter.reload(targets(level))) {
         tracing::warn!(%error, "cannot change the log level");

@@ -35,7 +35,13 @@ pub fn make(site: &Site, page: &Page, snapshot: &Snapshot, recipe: &Recipe) -> F
     let body = if snapshot.is_redirect() {
         let location = snapshot.headers.get(header::LOCATION).and_then(|location| location.to_str().ok());
         if let Some(own) = location.filter(|location| location.starts_with('/')) {
-            set(header::LOCATION, site.ugly(own));
+            // An anchor is no state, and the client can keep it.
+            let is_anchor = |fragment: &&str| !format!("#{fragment}").starts_with(site.prefix.as_str());
+            let anchor = own.split_once('#').map(|(_, fragment)| fragment).filter(is_anchor);
+            set(
+                header::LOCATION,
+                [site.ugly(own).as_str()].into_iter().chain(anchor).collect::<Vec<_>>().join("#"),
+            );
         }
         Bytes::new()
     } else {

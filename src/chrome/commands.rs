@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 pub(super) use headless_chrome::browser::default_executable;
 use headless_chrome::protocol::cdp::types::Method;
 use headless_chrome::protocol::cdp::{
-    Browser, DOM, Emulation, Fetch, Network, Page, Runtime, Storage, Target,
+    Browser, DOM, Debugger, Emulation, Fetch, Network, Page, Runtime, Storage, Target,
 };
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
@@ -130,6 +130,19 @@ impl Session {
             report_direct_socket_traffic: None,
             enable_durable_messages: None,
         })
+    }
+
+    /// Has a worker stop at the first statement of its script. Until then it lacks most of its globals.
+    pub fn break_at_start(&self) -> Reply<()> {
+        self.run(Debugger::Enable { max_scripts_cache_size: None });
+        let instrumentation =
+            Debugger::SetInstrumentationBreakpointInstrumentationOption::BeforeScriptExecution;
+        self.run(Debugger::SetInstrumentationBreakpoint { instrumentation })
+    }
+
+    /// Lets a worker go on from [`Self::break_at_start`], for good.
+    pub fn end_break(&self) -> Reply<()> {
+        self.run(Debugger::Disable(None))
     }
 
     /// Lets a paused worker start.

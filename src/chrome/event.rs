@@ -16,6 +16,8 @@ pub enum Event {
     Attached(Attached),
     Detached(Detached),
     Crashed,
+    /// A worker is about to run its first statement.
+    WorkerAtStart,
     DialogOpened,
     WindowOpened,
     /// A frame is about to load a document.
@@ -49,6 +51,7 @@ impl Event {
             "Target.attachedToTarget" => parse(params).map(Self::Attached),
             "Target.detachedFromTarget" => parse(params).map(Self::Detached),
             "Inspector.targetCrashed" => Ok(Self::Crashed),
+            "Debugger.paused" => Ok(Self::WorkerAtStart),
             "Page.javascriptDialogOpening" => Ok(Self::DialogOpened),
             "Page.windowOpen" => Ok(Self::WindowOpened),
             "Page.frameStartedLoading" => parse(params).map(Self::FrameStarted),

@@ -1,6 +1,6 @@
 //! Parsers for URLs, hosts and networks.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 
 use ipnet::IpNet;
 use url::{Host, Url};
@@ -45,7 +45,7 @@ fn root(text: &str) -> Result<Url, String> {
 /// An address to listen on. A bare port means every interface.
 pub fn listen(text: &str) -> Result<SocketAddr, String> {
     if let Some(port) = bare_port(text) {
-        return Ok((Ipv4Addr::UNSPECIFIED, port).into());
+        return Ok((Ipv6Addr::UNSPECIFIED, port).into());
     }
     // A name often has both kinds of address, and more clients reach the IPv4 one.
     let address = text.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));

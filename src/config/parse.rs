@@ -37,7 +37,9 @@ pub fn timeout(text: &str) -> Result<Duration, String> {
 
 pub fn size(text: &str) -> Result<u64, String> {
     match text.parse::<ByteSize>() {
-        Ok(ByteSize(0)) => Err("nothing would fit; give a size such as \"64MiB\"".into()),
+        Ok(ByteSize(..1024)) => {
+            Err("under 1 KiB, where nothing would fit; give a unit, as in \"64MiB\"".into())
+        }
         Ok(size) if size > ByteSize::pib(1) => Err("too large; the most is \"1 PiB\"".into()),
         Ok(size) => Ok(size.as_u64()),
         Err(_) => Err("not a size; write bytes, or a size such as \"512MB\" or \"1 GiB\"".into()),

@@ -4,6 +4,7 @@ use std::{collections::BTreeSet, fs, time::Duration};
 
 use proptest::{prelude::*, test_runner::RngSeed};
 
+use super::sources::Loaded;
 use super::*;
 
 /// Loads `file` with `consent.js` beside it. An error comes back without the directory's name.
@@ -62,8 +63,7 @@ fn values_are_taken_as_people_type_them() {
     for (text, bytes) in [("'512MB'", 512_000_000), ("'1 GiB'", 1 << 30), ("4096", 4096)] {
         assert_eq!(Config::from_toml(&format!("cache.max_memory = {text}")).cache.max_memory, bytes);
     }
-    for (text, address) in [("80", "0.0.0.0:80"), ("':80'", "0.0.0.0:80"), ("'localhost:80'", "127.0.0.1:80")]
-    {
+    for (text, address) in [("80", "[::]:80"), ("':80'", "[::]:80"), ("'localhost:80'", "127.0.0.1:80")] {
         assert_eq!(Config::from_toml(&format!("listen = {text}")).listen.to_string(), address);
     }
     for text in ["'localhost:3000'", "' http://localhost:3000/ '", "3000"] {

@@ -24,11 +24,6 @@ impl Page {
     pub fn without_fragment(&self) -> &str {
         self.0.split_once('#').map_or(&self.0, |(target, _)| target)
     }
-
-    /// What follows the `#`.
-    pub fn fragment(&self) -> Option<&str> {
-        self.0.split_once('#').map(|(_, fragment)| fragment)
-    }
 }
 
 impl fmt::Display for Page {

@@ -81,9 +81,11 @@ fn is_executable(script_type: &str) -> bool {
         || ["javascript", "ecmascript", "jscript", "livescript"].iter().any(|name| script_type.contains(name))
 }
 
+/// No event has a name as short as those in `once` and `only`; `online` is the one longer word.
 fn is_handler(name: &str) -> bool {
-    name.strip_prefix("on")
-        .is_some_and(|event| !event.is_empty() && event.bytes().all(|byte| byte.is_ascii_alphabetic()))
+    name.strip_prefix("on").is_some_and(|event| {
+        event.len() > 2 && event != "line" && event.bytes().all(|byte| byte.is_ascii_alphabetic())
+    })
 }
 
 fn holds_script_url(name: &str, raw: &str) -> bool {

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::script::{Report, Selector};
+use super::script::Report;
 use crate::config;
 
 /// The real time that loops may take without adding text, on a page that has content.
@@ -89,7 +89,7 @@ impl Pace {
         if page.revealed {
             self.owed = self.skipped.saturating_add(REVEAL_TIME);
         }
-        self.held_by_owner = page.ready == Some(false) || page.wait_for == Selector::Missing;
+        self.held_by_owner = page.ready == Some(false) || page.missing;
         let ready = page.ready == Some(true) && page.content && !self.held_by_owner;
         self.ready = self.ready.or(Some((self.skipped, now))).filter(|_| ready);
         (self.content, self.largest, self.outside) = (page.content, self.largest.max(page.size), outside);

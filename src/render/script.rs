@@ -82,23 +82,16 @@ pub struct PageReport {
     pub size: u64,
     /// `window.prerenderReady`.
     pub ready: Option<bool>,
-    pub wait_for: Selector,
+    /// The rule's `wait_for` matches nothing yet.
+    pub missing: bool,
+    /// A `wait_for` or `snapshot.remove` that Chrome cannot read.
+    pub invalid_selector: Option<String>,
     /// Lazy content was called on in this step.
     pub revealed: bool,
     /// There is no more lazy content to call on.
     pub finished: bool,
     /// A timer tried to leave, and the page was captured then.
     pub stopped: bool,
-}
-
-/// The state of a rule's `wait_for`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Selector {
-    #[default]
-    Found,
-    Missing,
-    Invalid,
 }
 
 impl Report {

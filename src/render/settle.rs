@@ -12,7 +12,7 @@ use url::Url;
 
 use super::faults::shorten;
 use super::pace::{Next, Outside, Pace, millis};
-use super::script::{self, Order, Report, Selector, Sight};
+use super::script::{self, Order, Report, Sight};
 use super::visit::Visit;
 use super::{Capture, Outcome, Rendered};
 use crate::chrome::{Error, Kind};
@@ -144,9 +144,9 @@ impl Visit<'_> {
         let Some((mut report, realms)) = self.look(&order, &progress.pace).await? else {
             return Ok(Next::Wait);
         };
-        if report.page.wait_for == Selector::Invalid {
+        if let Some(selector) = &report.page.invalid_selector {
             let detail =
-                format!("wait_for = {:?} is not a valid selector.", self.wait_for.unwrap_or_default());
+                format!("{selector:?} is not a CSS selector. Mend it in snapshot.remove or wait_for.");
             return Err(Outcome::Failed(Problem::new(Cause::Settings, detail)));
         }
 
@@ -169,8 +169,9 @@ impl Visit<'_> {
         let top = session.evaluate::<Report>(order.expression(), None).into_future();
         let inner = Order { skip: order.skip, ..Order::default() }.expression();
         let limit = pace.request_limit().unwrap_or(self.config.render.timeout);
-        let others = self.realms.iter().cloned().map(|realm| {
+        let others = self.realms.iter().map(|realm| {
             let report = timeout(limit, session.sibling(&realm.0).evaluate::<Report>(inner.clone(), realm.1));
+            let realm = realm.clone();
             async { (realm, report.await) }
         });
         let others = join_all(others.collect::<Vec<_>>());
@@ -226,7 +227,7 @@ impl Visit<'_> {
     fn note_pending(&mut self, progress: &mut Progress, report: &Report, awaited: Vec<&str>, next: Next) {
         let others = [
             ("window.prerenderReady", report.page.ready == Some(false)),
-            ("wait_for", report.page.wait_for == Selector::Missing),
+            ("wait_for", report.page.missing),
             ("timers", matches!(next, Next::Step(1..))),
             ("lazy content", report.page.revealed),
         ];

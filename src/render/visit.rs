@@ -77,6 +77,7 @@ impl<'a> Visit<'a> {
                 self.requests.end(&target.target_info.target_id, Fate::Finished, None);
                 self.attached(&from.sibling(&target.session_id), &target.target_info.r#type);
             }
+            Event::WorkerAtStart => self.worker_at_start(&from),
             Event::Detached(target) => self.requests.orphan(|owner| owner.session == target.session_id),
             Event::FrameStarted(started) if started.frame_id == self.tab.frame => {}
             Event::FrameStarted(started) => drop(self.frames.insert(started.frame_id, Instant::now())),
@@ -170,13 +171,18 @@ impl<'a> Visit<'a> {
     fn attached(&mut self, target: &Session, kind: &str) {
         if kind == "worker" {
             target.watch(script::BINDING, 1);
-            target.evaluate::<IgnoredAny>(script::for_workers(), None);
-            self.realms.insert((target.id().to_owned(), None));
-            self.workers += 1;
+            target.break_at_start();
         } else {
             self.tab.reusable = false;
         }
         target.resume();
+    }
+
+    fn worker_at_start(&mut self, worker: &Session) {
+        worker.evaluate::<IgnoredAny>(script::for_workers(), None);
+        worker.end_break();
+        self.realms.insert((worker.id().to_owned(), None));
+        self.workers += 1;
         self.news = true;
     }
 

@@ -23,7 +23,7 @@ function setShell(text) {
  * @returns {Generator<string>} Each piece of text that a person can see, without whitespace.
  */
 function* visibleText() {
-  const removed = removedBy(settings.remove);
+  const removed = removedElements();
   /** @type {[Node, Element][]} */
   const stack = document.body ? [[document.body, document.documentElement]] : [];
   for (let item; (item = stack.pop()); ) {

@@ -26,18 +26,6 @@ function capture() {
 }
 
 /**
- * @param {string | null} selector
- * @returns {'found' | 'missing' | 'invalid'}
- */
-function lookFor(selector) {
-  try {
-    return !selector || findAll(selector).length ? 'found' : 'missing';
-  } catch {
-    return 'invalid';
-  }
-}
-
-/**
  * A step of the top document, which also reports on the page as a whole.
  * @param {Order} order
  * @returns {Promise<object>}
@@ -52,12 +40,14 @@ async function stepPage(order) {
     if (revealed) stirs++;
   }
   const report = await step(order.skip, stage);
+  const { waitFor } = order;
   const ready = realm.prerenderReady;
   const page = {
     content: hasShownContent(),
     size: textSize(),
     ready: typeof ready === 'boolean' ? ready : null,
-    waitFor: lookFor(order.waitFor),
+    missing: !!waitFor && isSelector(waitFor) && !findAll(waitFor).length,
+    invalidSelector: [...settings.remove, waitFor ?? '*'].find((text) => !isSelector(text)) ?? null,
     revealed,
     finished: reveal.over,
     stopped: !!lastSight,

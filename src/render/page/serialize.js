@@ -111,7 +111,7 @@ function writeLeaf(element) {
 
 /** @returns {string} The doctype and the DOM. */
 function serialize() {
-  const removed = removedBy(settings.remove);
+  const removed = removedElements();
   const { walked, hidden } = survey(removed);
   let html = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '';
   /** Nodes still to write, and the end tags between them. @type {(Node | string)[]} */

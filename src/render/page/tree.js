@@ -78,19 +78,20 @@ function shownChildren(node) {
   return assigned.length ? assigned : read.children(node);
 }
 
+/** @returns {Set<Node>} The elements that `snapshot.remove` takes out. */
+function removedElements() {
+  return new native.Set(settings.remove.filter(isSelector).flatMap(findAll));
+}
+
 /**
- * @param {string[]} selectors
- * @returns {Set<Node>} The elements that `snapshot.remove` takes out.
+ * @param {string} text
+ * @returns {boolean}
  */
-function removedBy(selectors) {
-  return new native.Set(
-    selectors.flatMap((selector) => {
-      try {
-        return findAll(selector);
-      } catch {
-        console.error(`snapfront: snapshot.remove has an invalid selector: ${selector}`);
-        return [];
-      }
-    }),
-  );
+function isSelector(text) {
+  try {
+    document.createDocumentFragment().querySelector(text);
+    return true;
+  } catch {
+    return false;
+  }
 }

@@ -40,6 +40,9 @@ const ANSWER_LIMIT = 1000;
 /** Workers that were started and not ended. The renderer waits until it has seen as many. */
 let workers = 0;
 
+/** The first message to each worker, which the page never sees. It is delivered once the worker's script has run. */
+const PROBE = 'snapfront: has your script run?';
+
 function installWork() {
   for (const [kind, owners] of Object.entries(PROMISES)) {
     for (const [name, methods] of Object.entries(owners)) {
@@ -129,7 +132,7 @@ function watchMessages() {
     const worker = build();
     started.add(worker);
     workers++;
-    stir();
+    worker.postMessage(PROBE);
     listen(worker, ['message'], stir);
     listen(worker, ['error'], () => ended(worker));
     return worker;

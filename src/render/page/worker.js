@@ -1,3 +1,10 @@
 // The start of the script in a worker.
 
 installLedger({ step: (/** @type {{skip: number}} */ order) => step(order.skip) });
+
+const scriptRan = hold('workers');
+listen(realm, ['message'], (event) => {
+  if (event.data !== PROBE) return;
+  event.stopImmediatePropagation();
+  scriptRan();
+});
