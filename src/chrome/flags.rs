@@ -7,6 +7,10 @@ use crate::config::Sandbox;
 /// The JavaScript heap of one tab, in MiB. A page that allocates without end crashes at this size, alone.
 const HEAP_LIMIT: u32 = 512;
 
+/// Bytecode outlives a document, but optimised code does not. On real apps, compiling it took a third
+/// of a render's CPU and saved nothing, so only a function that is very hot is optimised.
+const SHORT_LIVED_PAGES: &str = "--no-flush-bytecode --no-maglev --invocation-count-for-turbofan=50000";
+
 /// What it takes to start Chrome.
 #[derive(Clone, Debug)]
 pub struct Launch {
@@ -89,7 +93,7 @@ impl Launch {
         let mut arguments: Vec<_> = FIXED.iter().map(|&flag| flag.to_owned()).collect();
         arguments.extend([
             format!("--disable-features={}", DISABLED_FEATURES.join(",")),
-            format!("--js-flags=--max-old-space-size={HEAP_LIMIT}"),
+            format!("--js-flags=--max-old-space-size={HEAP_LIMIT} {SHORT_LIVED_PAGES}"),
             format!("--user-data-dir={}", profile.display()),
             format!("--ignore-certificate-errors-spki-list={}", self.trusted_key),
             format!("--explicitly-allowed-ports={}", self.port),

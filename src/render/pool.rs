@@ -15,7 +15,7 @@ use crate::config::Config;
 use crate::snapshot::{Cause, Problem};
 
 /// A page that does not let go in this time loses its tab.
-const WIPE_TIMEOUT: Duration = Duration::from_secs(1);
+const WIPE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Holds no more tabs than there have been renders at once.
 pub struct Pool {
