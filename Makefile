@@ -1,6 +1,6 @@
 # Each target first installs what it needs and lacks; see scripts/install-missing.
 
-.PHONY: demo test lint
+.PHONY: demo test lint bench
 
 # Serves the built-in site. For example: make demo ARGS="--listen 9000"
 demo:
@@ -16,3 +16,9 @@ lint:
 	cargo fmt --check
 	npm run --silent lint
 	cargo clippy --locked --all-targets -- -D warnings
+
+# Measures the release binary; see docs/performance.md. For example: make bench PARTS=render
+bench:
+	@scripts/install-missing cc chrome node
+	cargo build --locked --release
+	node bench/run.js $(PARTS)

@@ -1,0 +1,54 @@
+// Installs pinned npm packages into target/bench/, without running their scripts.
+
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+export const WORK = fileURLToPath(new URL('../target/bench', import.meta.url));
+
+/**
+ * Installs a package with its dependencies.
+ * @param {string} pinned Such as `name@1.2.3`.
+ * @returns {string} The folder that holds its node_modules.
+ */
+export function install(pinned) {
+  return fillOnce(pinned, (folder) => npm(folder, 'install', '--prefix', '.', '--no-audit', '--no-fund', pinned));
+}
+
+/**
+ * Unpacks a package's own files only.
+ * @param {string} pinned
+ * @returns {string} The folder that holds them.
+ */
+export function unpack(pinned) {
+  return fillOnce(pinned, (folder) => {
+    const archive = npm(folder, 'pack', pinned).trim();
+    execFileSync('tar', ['-xzf', archive, '--strip-components=1'], { cwd: folder });
+  });
+}
+
+/**
+ * The folder gets its name last, so an interrupted download is not taken for a finished one.
+ * @param {string} pinned
+ * @param {(folder: string) => void} fill
+ */
+function fillOnce(pinned, fill) {
+  const folder = join(WORK, 'packages', pinned.replace('/', '+'));
+  if (existsSync(folder)) return folder;
+  console.error(`Installing ${pinned} into target/bench.`);
+  const partial = `${folder}.partial`;
+  rmSync(partial, { recursive: true, force: true });
+  mkdirSync(partial, { recursive: true });
+  fill(partial);
+  renameSync(partial, folder);
+  return folder;
+}
+
+/**
+ * @param {string} cwd
+ * @param {string[]} args
+ */
+function npm(cwd, ...args) {
+  return execFileSync('npm', [...args, '--ignore-scripts', '--loglevel=error'], { cwd, encoding: 'utf8' });
+}

@@ -1,0 +1,25 @@
+// Starts the binary under test.
+
+import { existsSync } from 'node:fs';
+import { devNull } from 'node:os';
+
+import { HOST, freePort, get } from './loopback.js';
+import { start, untilReady } from './processes.js';
+
+/**
+ * Runs `snapfront serve` with these settings and none of the user's own.
+ * @param {string} binary
+ * @param {string[]} args
+ * @param {Record<string, string>} [variables]
+ */
+export async function startSnapfront(binary, args, variables = {}) {
+  if (!existsSync(binary)) throw new Error(`${binary} does not exist. Run make bench, or set SNAPFRONT to the binary.`);
+  const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('SNAPFRONT'));
+  const address = `${HOST}:${await freePort()}`;
+  const started = await start(binary, ['serve', '--config', devNull, '--listen', address, ...args], {
+    env: { ...Object.fromEntries(inherited), ...variables },
+  });
+  const url = `http://${address}`;
+  await untilReady(started, () => get(url).then(() => true));
+  return { url, child: started.child };
+}
