@@ -1,7 +1,9 @@
 //! The command line: which command runs, and how its end becomes an exit code.
 
 mod check;
+mod chrome;
 mod demo;
+mod inspect;
 mod serve;
 mod settings;
 mod url;
@@ -34,6 +36,8 @@ enum Command {
     Demo(demo::Args),
     /// Check the settings, Chrome and the origin, and render the home page
     Check(check::Args),
+    /// Show what a crawler gets for one page, and why
+    Inspect(inspect::Args),
     /// Print the other form of a pretty or ugly URL
     Url(url::Args),
 }
@@ -78,6 +82,7 @@ pub fn main() -> ExitCode {
         Command::Serve(args) => block_on(serve::run(args)),
         Command::Demo(args) => block_on(demo::run(args)),
         Command::Check(args) => block_on(check::run(args)),
+        Command::Inspect(args) => block_on(inspect::run(args)),
         Command::Url(args) => url::run(args),
     };
     ended.unwrap_or_else(|error| {

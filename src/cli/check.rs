@@ -2,9 +2,9 @@
 
 use std::process::ExitCode;
 
+use super::chrome::with_renderer;
 use super::settings::SiteFlags;
 use super::{Error, load, say};
-use crate::app::{self, Signals};
 use crate::config::Handle;
 use crate::html;
 use crate::origin::Upstream;
@@ -23,15 +23,8 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
     let origin = Upstream::new(&config.origin, &config.proxy).map_err(Error::usage)?;
     report("settings", Ok("valid".to_owned()));
 
-    // An interrupted check still has a Chrome to stop.
-    let mut signals = Signals::watch()?;
     let config = Handle::new(config);
-    let renderer = Renderer::start(config.clone()).map_err(app::Error::Renderer)?;
-    let passed = tokio::select! {
-        passed = check(&config, &origin, &renderer) => passed,
-        () = signals.next() => false,
-    };
-    renderer.stop().await;
+    let passed = with_renderer(&config, async |renderer| check(&config, &origin, renderer).await).await?;
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

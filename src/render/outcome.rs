@@ -39,7 +39,6 @@ pub enum Outcome {
 
 /// A page as it stood when it was captured.
 #[derive(Debug)]
-#[expect(dead_code)]
 pub struct Capture {
     /// The origin's status for the document.
     pub status: StatusCode,

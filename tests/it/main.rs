@@ -3,8 +3,13 @@
 mod cache;
 mod commands;
 mod demo;
+mod fidelity;
 mod gateway;
 mod harness;
+mod inspect;
+mod isolation;
 mod proxy;
 mod scheme;
 mod settings;
+mod statuses;
+mod timing;

@@ -1,0 +1,18 @@
+//! Chrome for the length of one command.
+
+use super::Error;
+use crate::app::{self, Signals};
+use crate::config::Handle;
+use crate::render::Renderer;
+
+/// Runs `work` with a renderer, and stops Chrome afterwards, even if a signal cuts the work short.
+pub async fn with_renderer<T>(config: &Handle, work: impl AsyncFnOnce(&Renderer) -> T) -> Result<T, Error> {
+    let mut signals = Signals::watch()?;
+    let renderer = Renderer::start(config.clone()).map_err(app::Error::Renderer)?;
+    let ended = tokio::select! {
+        result = work(&renderer) => Ok(result),
+        () = signals.next() => Err(Error::failure("interrupted")),
+    };
+    renderer.stop().await;
+    ended
+}

@@ -1,0 +1,131 @@
+//! `snapfront inspect`: what a crawler gets for one page, and why.
+
+mod report;
+mod target;
+mod text;
+
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use self::report::Report;
+use self::target::Target;
+use super::chrome::with_renderer;
+use super::settings::SiteFlags;
+use super::{Error, load};
+use crate::config::Handle;
+use crate::origin::Upstream;
+use crate::render::{Options, Outcome, Rendered};
+use crate::service::{Service, Verdict};
+use crate::telemetry::printable;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A pretty or ugly URL, or a path if the settings name the origin; put it in single quotes
+    url: String,
+
+    /// Print the snapshot's HTML instead of the report
+    #[arg(long, conflicts_with = "json")]
+    html: bool,
+
+    /// Print the report as JSON, with every request
+    #[arg(long)]
+    json: bool,
+
+    /// Load images too, and save a PNG of the first screen as it was captured
+    #[arg(long, value_name = "FILE")]
+    screenshot: Option<PathBuf>,
+
+    #[command(flatten)]
+    site: SiteFlags,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Error> {
+    let target = Target::parse(&args.url)?;
+    let config = load(&target.complete(args.site.sources())?)?;
+    // Refuses the same settings as `serve` does, such as an unreadable `proxy.origin_ca`.
+    Upstream::new(&config.origin, &config.proxy).map_err(Error::usage)?;
+    let page = target.page(&config)?;
+    let handle = Handle::new(config);
+    let config = handle.get();
+
+    let render = if config.policy(&page).pass_through {
+        None
+    } else {
+        let options = Options { screenshot: args.screenshot.is_some() };
+        let rendering = with_renderer(&handle, async |renderer| {
+            Service::new(handle.clone(), renderer.clone()).render_once(&page, options).await
+        });
+        Some(rendering.await?)
+    };
+    let (verdict, rendered) = render.as_ref().map(|(verdict, rendered)| (verdict, rendered)).unzip();
+    let report = Report::new(&config, &page, verdict.zip(rendered));
+
+    if args.html {
+        print_html(verdict, &report)?;
+    } else if args.json {
+        print(json(&report).map_err(Error::failure)?.as_bytes())?;
+    } else {
+        print(report.to_string().as_bytes())?;
+    }
+    if let Some(path) = &args.screenshot {
+        save_screenshot(path, rendered, &report)?;
+    }
+    Ok(if report.problem.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Whatever is not HTML goes to stderr, so that a pipe gets the snapshot's own bytes.
+fn print_html(verdict: Option<&Verdict>, report: &Report) -> Result<(), Error> {
+    let html = verdict.and_then(report::snapshot).map_or(&[][..], |snapshot| &snapshot.html);
+    if html.is_empty() || report.problem.is_some() {
+        let _ = writeln!(io::stderr(), "{}", printable(&report.summary()));
+    }
+    if !io::stdout().is_terminal() {
+        return print(html);
+    }
+    let text = String::from_utf8_lossy(html).replace('\t', "    ");
+    print(text.lines().map(|line| format!("{}\n", printable(line))).collect::<String>().as_bytes())
+}
+
+/// JSON need not escape C1 controls or bidirectional marks, but a terminal would obey them.
+fn json(report: &Report) -> serde_json::Result<String> {
+    let mut json = String::new();
+    for character in serde_json::to_string_pretty(report)?.chars() {
+        let mut buffer = [0; 4];
+        let text = &*character.encode_utf8(&mut buffer);
+        if character == '\n' || printable(text) == text {
+            json.push(character);
+        } else {
+            json.extend(text.encode_utf16().map(|unit| format!("\\u{unit:04x}")));
+        }
+    }
+    Ok(json + "\n")
+}
+
+fn save_screenshot(path: &Path, rendered: Option<&Rendered>, report: &Report) -> Result<(), Error> {
+    let Some(Outcome::Captured(capture)) = rendered.map(|rendered| &rendered.outcome) else {
+        let summary = report.summary();
+        return Err(Error::failure(format!(
+            "there is no page to take a screenshot of ({})",
+            printable(&summary)
+        )));
+    };
+    let Some(png) = &capture.screenshot else {
+        return Err(Error::failure("Chrome took no screenshot; try again with a longer render.timeout"));
+    };
+    std::fs::write(path, png).map_err(|error| {
+        Error::failure(format!(
+            "cannot write the screenshot to {path:?}: {error}; give --screenshot another file"
+        ))
+    })
+}
+
+fn print(bytes: &[u8]) -> Result<(), Error> {
+    let mut stdout = io::stdout();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::failure(format!("cannot write the result: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

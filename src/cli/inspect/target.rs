@@ -1,0 +1,94 @@
+//! Which page of which site the URL on the command line names.
+
+use url::{Position, Url};
+
+use crate::cli::Error;
+use crate::config::{Config, Flag, Sources};
+use crate::fragment::{HashPrefix, Page};
+
+/// The URL as it was given.
+pub struct Target {
+    /// `None` for a path.
+    absolute: Option<Url>,
+    /// The path, query and fragment.
+    rooted: String,
+}
+
+impl Target {
+    /// Takes an http or https URL, or one from the root.
+    pub fn parse(text: &str) -> Result<Self, Error> {
+        if text.starts_with('/') {
+            return Ok(Self { absolute: None, rooted: text.to_owned() });
+        }
+        let Some(url) = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https")) else {
+            return Err(Error::usage(format!(
+                "{text:?} is not a URL; start it with http://, https:// or /, as in 'https://example.com/#!/about'"
+            )));
+        };
+        if !url.username().is_empty() || url.password().is_some() {
+            return Err(Error::usage(
+                "a user name or password in the URL is never sent; remove it, and give renders theirs in render.headers",
+            ));
+        }
+        Ok(Self { rooted: url[Position::BeforePath..].to_owned(), absolute: Some(url) })
+    }
+
+    /// Makes the URL's own host the origin, if the settings name none.
+    pub fn complete(&self, mut sources: Sources) -> Result<Sources, Error> {
+        if let Some(url) = &self.absolute
+            && sources.load().is_err()
+        {
+            // Whatever else is wrong comes first, or a mistyped origin would be replaced in silence.
+            sources.load_without_origin()?;
+            let value = url.origin().ascii_serialization();
+            sources.flags.push(Flag { name: "URL", key: "origin", value });
+        }
+        Ok(sources)
+    }
+
+    /// The page that `serve` would render for this URL, which may be on the public host or on the origin.
+    pub fn page(&self, config: &Config) -> Result<Page, Error> {
+        let site = &config.site;
+        if let Some(url) = &self.absolute
+            && !site.owns(url)
+            && url.origin() != config.origin.origin()
+        {
+            return Err(Error::usage(format!(
+                "{} is not the site in the settings, {}; give a URL or path on that site, or change --origin or --public-url",
+                url.origin().ascii_serialization(),
+                site.url.origin().ascii_serialization(),
+            )));
+        }
+        // The report would be about another page than the one that was asked for.
+        let is_plain_state = self.rooted.split_once('#').is_some_and(|(_, state)| state.starts_with('/'));
+        if is_plain_state && site.prefix == HashPrefix::Bang {
+            return Err(Error::usage(
+                "states start with \"#!\"; for a site routed as /#/state, set hash_prefix = \"#\" or SNAPFRONT_HASH_PREFIX='#'",
+            ));
+        }
+        Ok(site.page(&self.rooted))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn every_form_of_a_url_names_the_same_page(pretty in "/[a-z]{0,4}#![a-z/&+=é]{1,9}") {
+            let config = Config::from_toml("origin = 'http://app.test:3000'\npublic_url = 'https://site.test'");
+            for host in ["", "https://site.test", "http://app.test:3000"] {
+                for rooted in [pretty.clone(), config.site.ugly(&pretty)] {
+                    let page = Target::parse(&format!("{host}{rooted}")).unwrap().page(&config).unwrap();
+                    prop_assert_eq!(page, config.site.page(&pretty));
+                }
+            }
+        }
+    }
+}
