@@ -43,9 +43,14 @@ pub fn clean(capture: &str, site: &Site, page: &Page, base: &Url) -> Result<Clea
     let settings = settings()
         .append_element_content_handler(element!("*", |element| {
             declared = declared || declare_charset(element);
-            if element.tag_name() == "meta" && (is_charset(element) || tags.read(element)) {
-                element.remove();
-                return Ok(());
+            match element.tag_name().as_str() {
+                "meta" if is_charset(element) || tags.read(element) => {
+                    element.remove();
+                    return Ok(());
+                }
+                // One that is still in the DOM never became a shadow root, and must not now.
+                "template" => element.remove_attribute("shadowrootmode"),
+                _ => {}
             }
             scripts::disarm(element, 0)?;
             links.root(element)

@@ -7,6 +7,7 @@
 mod address;
 mod caching;
 mod egress;
+mod location;
 mod trackers;
 mod tunnel;
 
@@ -134,6 +135,9 @@ impl Gateway {
             Ok(mut response) => {
                 self.0.obstacles.invalidate(&egress::endpoint(&url));
                 caching::limit(&mut response);
+                if config.site.owns(&url) {
+                    location::publish(response.headers_mut(), &config.origin, &config.site.url);
+                }
                 response
             }
             Err(error) => self.refuse(&url, Obstacle::unreachable(error)),

@@ -4,7 +4,7 @@
 // the CSSOM. So only the way down to such elements is walked, with a stack rather than by recursion.
 // The result is made safe outside the page, where scripts cannot interfere.
 
-const SPECIAL = new native.Set(['head', 'body', 'script', 'style', 'link', 'slot', 'input', 'textarea', 'option']);
+const SPECIAL = new native.Set(['head', 'body', 'script', 'style', 'link', 'slot', 'input', 'textarea', 'option', 'pre']);
 const VOID = /^(area|base|br|col|embed|hr|img|input|link|meta|source|track|wbr)$/;
 /** Anything else in `head` would end it early for a parser, and the metadata after it would be lost. */
 const METADATA = /^(base|link|meta|script|style|template|title)$/;
@@ -87,7 +87,7 @@ function survey(removed) {
         shadowRoots.set(element, shadow);
         pending.push(shadow);
       }
-      if (root !== document && getComputedStyle(element).display === 'none') hidden.add(element);
+      if ((shadow || root !== document) && getComputedStyle(element).display === 'none') hidden.add(element);
       if (!shadow && !SPECIAL.has(read.name(element)) && !removed.has(element) && !hidden.has(element)) continue;
       for (let node = element; node && !walked.has(node); node = read.parent(node)) walked.add(node);
     }
@@ -107,6 +107,16 @@ function writeLeaf(element) {
   if (element instanceof HTMLLinkElement) return scoped() ? '' : writeLink(element);
   if (element instanceof HTMLTextAreaElement) return `${startTag(element)}${escapeText(element.value).replace(/^\n/, '\n\n')}</textarea>`;
   return undefined;
+}
+
+/**
+ * @param {Element} root
+ * @returns {Node[]} Its children. What a script put before the head would make a parser open the body early.
+ */
+function headFirst(root) {
+  const { head } = document;
+  const children = [...read.children(root)];
+  return head ? [head, ...children.filter((child) => child !== head)] : children;
 }
 
 /** @returns {string} The doctype and the DOM. */
@@ -138,11 +148,13 @@ function serialize() {
     const unwrapped = name === 'slot' && !hidden.has(element) && element.getRootNode() !== document;
     if (!unwrapped && !VOID.test(name)) stack.push(`</${name}>`);
     if (element === document.body) stack.push(document.adoptedStyleSheets.map((sheet) => styleElement(sheet)).join(''));
-    const children = shownChildren(element);
+    const children = element === document.documentElement ? headFirst(element) : shownChildren(element);
     for (let index = children.length; index--; ) {
       const child = children[index];
       if (element !== document.head || (child instanceof Element && METADATA.test(read.name(child)))) stack.push(child);
     }
+    // A parser drops the first line break of a `pre`.
+    if (name === 'pre' && children[0]?.nodeValue?.startsWith('\n')) stack.push('\n');
     return unwrapped ? '' : startTag(element, { ...formState(element), ...(hidden.has(element) && { hidden: true }) });
   }
 }

@@ -7,14 +7,18 @@ const addedRules = new native.WeakMap();
 
 function installStyles() {
   const sheets = CSSStyleSheet.prototype;
-  for (const method of ['deleteRule', 'addRule', 'removeRule']) {
+  for (const method of ['deleteRule', 'removeRule']) {
     wrap(sheets, method, (call, sheet) => (touchedSheets.add(sheet), call()));
   }
   wrap(sheets, 'insertRule', (call, sheet) => {
     const index = call();
-    touchedSheets.add(sheet);
-    if (sheet.href) addedRules.set(sheet, [...(addedRules.get(sheet) ?? []), sheet.cssRules[index]]);
+    noteAddedRule(sheet, index);
     return index;
+  });
+  wrap(sheets, 'addRule', (call, sheet, [, , index]) => {
+    const result = call();
+    noteAddedRule(sheet, index ?? sheet.cssRules.length - 1);
+    return result;
   });
   for (const name of ['cssRules', 'rules']) {
     const property = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(sheets, name));
@@ -24,11 +28,39 @@ function installStyles() {
 }
 
 /**
+ * @param {CSSStyleSheet} sheet
+ * @param {number} index
+ */
+function noteAddedRule(sheet, index) {
+  touchedSheets.add(sheet);
+  if (!sheet.href) return;
+  if (!addedRules.has(sheet)) addedRules.set(sheet, []);
+  addedRules.get(sheet)?.push(sheet.cssRules[index]);
+}
+
+/**
  * @param {Iterable<CSSRule>} rules
- * @returns {string}
+ * @returns {string} Their text. Imports of a `blob:` are written out, after the other imports.
  */
 function cssOf(rules) {
-  return [...rules].map((rule) => rule.cssText).join('\n');
+  const imports = [];
+  const others = [];
+  for (const rule of rules) {
+    if (rule instanceof CSSImportRule && rule.href.startsWith('blob:')) others.push(importedCss(rule));
+    else if (rule instanceof CSSImportRule || !others.length && rule instanceof CSSLayerStatementRule) imports.push(rule.cssText);
+    else others.push(rule.cssText);
+  }
+  return [...imports, ...others].join('\n');
+}
+
+/**
+ * @param {CSSImportRule} rule
+ * @returns {string} The rules that it brings in, under its conditions.
+ */
+function importedCss({ styleSheet, layerName, media }) {
+  let css = cssOf(styleSheet?.cssRules ?? []);
+  if (layerName !== null) css = `@layer ${layerName} {\n${css}\n}`;
+  return media.mediaText ? `@media ${media.mediaText} {\n${css}\n}` : css;
 }
 
 /**
@@ -56,7 +88,8 @@ function styleElement(sheet, rules = sheet.cssRules) {
 function writeStyle(style) {
   const { sheet } = style;
   if (sheet?.disabled) return '';
-  const css = sheet && touchedSheets.has(sheet) ? cssOf(sheet.cssRules) : (style.textContent ?? '');
+  const text = style.textContent ?? '';
+  const css = sheet && (touchedSheets.has(sheet) || /@import[^;]{0,20}blob:/.test(text)) ? cssOf(sheet.cssRules) : text;
   // Within SVG, a style element holds ordinary text.
   return `${startTag(style)}${style instanceof HTMLElement ? safeCss(css) : escapeText(css)}</style>`;
 }
