@@ -65,9 +65,15 @@ pub struct Requests {
 }
 
 impl Requests {
+    /// Takes the page's word on its next request for `url`.
     pub fn label(&mut self, url: &str, role: Role) {
-        if self.labels.len() < MOST_KEPT {
-            self.labels.insert(url.split('#').next().unwrap_or(url).to_owned(), role);
+        let url = url.split('#').next().unwrap_or(url);
+        // Another process asks for a shared worker's script, so that request can come ahead of its label.
+        let is_early = |entry: &&mut Entry| entry.kind == Kind::Script && entry.url.as_str() == url;
+        if let Some(entry) = self.open.values_mut().find(is_early).filter(|_| role == Role::Ignored) {
+            (entry.role, entry.waited_for) = (role, false);
+        } else if self.labels.len() < MOST_KEPT {
+            self.labels.insert(url.to_owned(), role);
         }
     }
 
@@ -95,6 +101,10 @@ impl Requests {
         let entry = self.open.get_mut(id)?;
         self.changes += u64::from(entry.waited_for);
         entry.status = Some(response.status);
+        // The page may act on the status, and leave, before the body has ended.
+        if response.status >= 400 {
+            entry.fate = Fate::Failed;
+        }
         if response.mime_type == "text/event-stream" && entry.role != Role::Ignored {
             (entry.role, entry.waited_for) = (Role::Stream, false);
         }
@@ -155,6 +165,13 @@ impl Requests {
     /// Whether one of these kinds is open and not waited for. The page may be waiting for it.
     pub fn left_open(&self, kinds: &[Kind]) -> bool {
         self.open.values().any(|entry| !entry.waited_for && kinds.contains(&entry.kind))
+    }
+
+    /// The unanswered requests that may outlive their page, and so set a cookie after a wipe.
+    pub fn beacons(&self) -> impl Iterator<Item = &Entry> {
+        let unanswered = self.open.values().filter(|entry| entry.status.is_none());
+        unanswered
+            .filter(|entry| entry.role == Role::Ignored && matches!(entry.kind, Kind::Ping | Kind::Fetch))
     }
 
     /// Every request, in the order in which they began.

@@ -11,6 +11,7 @@ use tokio::time::{Instant, sleep, timeout};
 use url::Url;
 
 use super::faults::shorten;
+use super::gateway::is_blocked;
 use super::pace::{Next, Outside, Pace, millis};
 use super::script::{self, Order, Report, Sight};
 use super::visit::Visit;
@@ -45,7 +46,7 @@ impl Visit<'_> {
             Ok(sight) => sight,
             Err(_) => self.last_sight(timed_out.insert(self.timeout_problem(&progress))).await,
         };
-        (self.trace.elapsed_ms, self.trace.skipped_ms) = (millis(started.elapsed()), progress.pace.skipped);
+        self.trace.elapsed_ms = millis(started.elapsed());
         let added =
             sight.as_ref().is_ok_and(|sight| sight.added) || sight.is_err() && progress.pace.has_content();
         let outcome = match sight {
@@ -53,6 +54,7 @@ impl Visit<'_> {
             Err(outcome) => outcome,
         };
         self.tab.reusable &= timed_out.is_none() && !matches!(outcome, Outcome::Failed(_));
+        self.tab.reusable &= self.requests.beacons().all(|beacon| is_blocked(self.config, &beacon.url));
 
         let Self { requests, mut faults, mut trace, config, gateway, .. } = self;
         let weigh = |entry| faults.weigh(entry, config, gateway, progress.pace.is_ready());
@@ -155,10 +157,12 @@ impl Visit<'_> {
             self.requests.changes != changes || self.commits != commits || (realms > 0 && report.stirred);
         let outside = Outside { unsettled, finished: self.requests.finished, polls: self.requests.polls };
         progress.pace.observe(&report, outside, now);
+        self.trace.skipped_ms = progress.pace.skipped;
         self.sockets.observe(std::mem::replace(&mut progress.size, report.page.size) != report.page.size);
         let awaited = self.awaited(&mut report, &progress.pace, now);
         let next = progress.pace.next(&report, !awaited.is_empty(), now);
         self.note_pending(progress, &report, awaited, next);
+        tracing::trace!(pending = ?progress.pending, ?next, "Stepped the page.");
         Ok(next)
     }
 

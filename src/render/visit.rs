@@ -180,6 +180,7 @@ impl<'a> Visit<'a> {
 
     fn worker_at_start(&mut self, worker: &Session) {
         worker.evaluate::<IgnoredAny>(script::for_workers(), None);
+        worker.evaluate::<IgnoredAny>(format!("__snapfront.setSkipped({})", self.trace.skipped_ms), None);
         worker.end_break();
         self.realms.insert((worker.id().to_owned(), None));
         self.workers += 1;
@@ -214,14 +215,15 @@ impl<'a> Visit<'a> {
         if entry.kind == Kind::Script && response.mime_type == "text/html" && entry.role != Role::Ignored {
             self.faults.broken_script(&entry.url);
         }
-        // The gateway marks what it can see, and it cannot see into another host's TLS.
+        // The gateway cannot see into another host's TLS, and takes data with a script's type for a script.
         let header = response.headers.iter().find(|(name, _)| name.eq_ignore_ascii_case("cache-control"));
         let uncached = header.is_some_and(|(_, value)| {
             ["no-cache", "no-store", "max-age=0"].iter().any(|no| value.contains(no))
         });
+        let is_asset = [".js", ".mjs", ".css", ".wasm"].iter().any(|end| entry.url.path().ends_with(end));
         self.tab.cached_data |= matches!(entry.kind, Kind::Xhr | Kind::Fetch)
-            && entry.url.scheme() == "https"
-            && !self.config.site.owns(&entry.url)
+            && entry.url.scheme().starts_with("http")
+            && !is_asset
             && !uncached;
         if entry.role == Role::Stream {
             self.sockets.open(id);

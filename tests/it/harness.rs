@@ -13,7 +13,7 @@ mod reply;
 use std::time::{Duration, Instant};
 
 pub use client::{Answer, request};
-pub use launch::{command, serve};
+pub use launch::{Launch, command, serve};
 pub use origin::Origin;
 pub use process::{Server, Signal};
 pub use raw::Raw;

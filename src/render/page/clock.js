@@ -13,6 +13,10 @@ function installClock() {
   const date = () => realDate() + skipped;
   wrap(Performance.prototype, 'now', (call) => call() + skipped);
   wrap(native.Date, 'now', date);
+  // Vue 2 drops an event that seems older than its listener.
+  const stamp = { ...Object.getOwnPropertyDescriptor(Event.prototype, 'timeStamp') };
+  wrap(stamp, 'get', (call) => call() + skipped);
+  Object.defineProperty(Event.prototype, 'timeStamp', stamp);
   realm.Date = native.Date.prototype.constructor = new native.Proxy(native.Date, {
     apply: () => new native.Date(date()).toString(),
     construct: (target, args, subclass) => native.construct(target, args.length ? args : [date()], subclass),

@@ -40,6 +40,7 @@ async function stepPage(order) {
     if (revealed) stirs++;
   }
   const report = await step(order.skip, stage);
+  if (usesKeepalive && holds.has('network') && report.next === null && glance(false).blank) report.holds.push('keepalive');
   const { waitFor } = order;
   const ready = realm.prerenderReady;
   const page = {

@@ -63,14 +63,9 @@ function holdUntil(kind, target, types, limit) {
  */
 function holdWhile(kind, promise) {
   const release = hold(kind);
-  /** @param {T} value */
-  const resolved = (value) => (release(), value);
-  /** @param {unknown} error */
-  const rejected = (error) => {
-    release();
-    throw error;
-  };
-  return native.apply(native.then, promise, [resolved, rejected]);
+  native.apply(native.then, promise, [release, release]);
+  // Not thrown again from here: Chrome would hide our script's error from `unhandledrejection`.
+  return native.apply(native.then, promise, []);
 }
 
 /**

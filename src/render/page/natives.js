@@ -12,6 +12,7 @@ const native = {
   Set,
   URL,
   WeakMap,
+  WeakSet,
   apply: Reflect.apply,
   construct: Reflect.construct,
   then: Promise.prototype.then,
@@ -19,6 +20,7 @@ const native = {
   sourceOf: Function.prototype.toString,
   now: performance.now.bind(performance),
   setTimeout: setTimeout.bind(globalThis),
+  clearTimeout: clearTimeout.bind(globalThis),
   postTask: scheduler.postTask.bind(scheduler),
   requestFrame: requestAnimationFrame.bind(globalThis),
   reportError: reportError.bind(globalThis),
@@ -31,7 +33,7 @@ const realm = globalThis;
  * Puts `replacement` in the place of a method. A proxy keeps the method's name, length and
  * "[native code]", which libraries test before they trust a built-in.
  * @param {any} owner
- * @param {string} name
+ * @param {string | symbol} name
  * @param {(call: () => any, self: any, args: any[]) => any} replacement `call` runs the original on `args`.
  */
 function wrap(owner, name, replacement) {

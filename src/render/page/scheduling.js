@@ -12,6 +12,12 @@ function installScheduling() {
   for (const [name, family] of Object.entries(cancellers)) {
     wrap(realm, name, (_call, _self, [id]) => void (live.get(id | 0)?.family === family && live.delete(id | 0)));
   }
+  wrap(AbortSignal, 'timeout', (call, _self, [delay]) => {
+    call();
+    const control = new AbortController();
+    addTimer('timeout', null, Number(delay), () => control.abort(new DOMException('signal timed out', 'TimeoutError')));
+    return control.signal;
+  });
   wrap(Scheduler.prototype, 'postTask', (call, _self, args) => {
     const [callback, options] = args;
     if (!(options?.delay > 0)) return holdWhile('tasks', call());
@@ -38,7 +44,8 @@ function isCallable(value) {
  */
 function addTimeout([handler, timeout, ...rest], repeats) {
   const nesting = (running?.nesting ?? 0) + 1;
-  // Source text is left to the browser, which knows whether the page's policy allows it.
+  // Source text is left to the browser, which throws here if the page's policy forbids it.
+  if (!isCallable(handler)) native.clearTimeout(native.setTimeout(handler));
   const run = isCallable(handler) ? () => native.apply(handler, realm, rest) : () => native.setTimeout(handler);
   return addTimer('timeout', handler, clamped(Math.max(0, timeout | 0), nesting), run, { repeats, nesting });
 }

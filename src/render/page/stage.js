@@ -1,4 +1,4 @@
-// What only a real frame brings about: animation events, and the callbacks of observers.
+// What only a real frame brings about: animation and scroll events, and the callbacks of observers.
 //
 // A real frame costs up to 16 ms and a paint, so one is run only when the page can tell.
 
@@ -18,9 +18,22 @@ function installStage() {
   }
   wrap(Document.prototype, 'startViewTransition', (call) => {
     const transition = call();
-    holdWhile('animations', transition.updateCallbackDone).catch(() => {});
+    // Its pictures are no part of the snapshot, so it ends as soon as the page has seen it begin.
+    transition.ready.then(() => transition.skipTransition()).catch(() => {});
+    holdWhile('animations', transition.finished).catch(() => {});
     return transition;
   });
+  for (const owner of [realm, Element.prototype]) {
+    for (const method of ['scroll', 'scrollBy', 'scrollIntoView', 'scrollTo']) {
+      wrap(owner, method, (call, _self, args) => {
+        if (args[0]?.behavior !== 'smooth') return call();
+        args[0] = { ...args[0], behavior: 'instant' };
+        frameOwed = true;
+        stir();
+        return call();
+      });
+    }
+  }
   listen(realm, ['animationend', 'transitionend'], () => stirs++);
 }
 

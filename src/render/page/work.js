@@ -4,9 +4,6 @@
 const PROMISES = {
   network: {
     Response: 'arrayBuffer blob bytes formData json text',
-    ReadableStreamDefaultReader: 'read',
-    ReadableStreamBYOBReader: 'read',
-    ReadableStream: 'pipeTo',
   },
   storage: {
     Cache: 'add addAll delete keys match matchAll put',
@@ -40,6 +37,9 @@ const ANSWER_LIMIT = 1000;
 /** Workers that were started and not ended. The renderer waits until it has seen as many. */
 let workers = 0;
 
+/** Whether the page has made a `keepalive` request. Most are beacons, but one may bring the content. */
+let usesKeepalive = false;
+
 /** The first message to each worker, which the page never sees. It is delivered once the worker's script has run. */
 const PROBE = 'snapfront: has your script run?';
 
@@ -51,30 +51,61 @@ function installWork() {
     }
   }
   watchRequests();
+  watchStreams();
   watchDatabases();
   watchCallbacks();
   watchMessages();
 }
 
+/**
+ * Tells the renderer what the request that is about to be made is for.
+ * @param {'poll' | 'beacon'} kind
+ * @param {any} resource
+ */
+function label(kind, resource) {
+  const url = native.URL.parse(resource?.url ?? resource, realm.document?.baseURI ?? location.href);
+  if (url) signal(kind, url.href);
+}
+
 function watchRequests() {
-  /**
-   * @param {'poll' | 'beacon'} kind
-   * @param {any} resource
-   */
-  const label = (kind, resource) => {
-    const url = native.URL.parse(resource?.url ?? resource, realm.document?.baseURI ?? location.href);
-    if (url) signal(kind, url.href);
-  };
   wrap(realm, 'fetch', (call, _self, [resource, options]) => {
-    if (options?.keepalive ?? resource?.keepalive) label('beacon', resource);
-    else if (isPolling()) label('poll', resource);
+    if (options?.keepalive ?? resource?.keepalive) {
+      usesKeepalive = true;
+      label('beacon', resource);
+    } else if (isPolling()) label('poll', resource);
     return holdWhile('network', call());
   });
   wrap(XMLHttpRequest.prototype, 'open', (call, _self, [, url]) => {
     if (isPolling()) label('poll', url);
     return call();
   });
-  wrap(Object.getPrototypeOf(new ReadableStream().values()), 'next', (call) => holdWhile('network', call()));
+}
+
+function watchStreams() {
+  // A stream that the page feeds, and all that reads from it. What feeds it is in the ledger already.
+  const homemade = new native.WeakSet();
+  const streams = ReadableStream.prototype;
+  const reads = [
+    [ReadableStreamDefaultReader.prototype, 'read'],
+    [ReadableStreamBYOBReader.prototype, 'read'],
+    [Object.getPrototypeOf(new ReadableStream().values()), 'next'],
+    [streams, 'pipeTo'],
+  ];
+  for (const [owner, method] of reads) {
+    wrap(owner, method, (call, source) => (homemade.has(source) ? call() : holdWhile('network', call())));
+  }
+  for (const method of ['getReader', 'pipeThrough', 'tee', 'values', Symbol.asyncIterator]) {
+    wrap(streams, method, (call, source) => {
+      const made = call();
+      if (homemade.has(source)) for (const one of method === 'tee' ? made : [made]) homemade.add(one);
+      return made;
+    });
+  }
+  wrapClass('ReadableStream', (build) => {
+    const stream = build();
+    homemade.add(stream);
+    return stream;
+  });
 }
 
 function watchDatabases() {
@@ -119,7 +150,9 @@ function watchMessages() {
   listen(realm, ['message'], stir);
   // These two travel through other processes, where we cannot follow them.
   wrap(BroadcastChannel.prototype, 'postMessage', (call, channel) => (holdUntil('messages', channel, ['message'], 50), call()));
-  wrapClass('SharedWorker', (build) => {
+  wrapClass('SharedWorker', (build, [script]) => {
+    // Chrome reports the start of this request, and never its end.
+    label('beacon', script);
     const worker = build();
     holdUntil('workers', worker.port, ['message'], ANSWER_LIMIT);
     return worker;

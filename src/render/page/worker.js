@@ -1,6 +1,9 @@
 // The start of the script in a worker.
 
-installLedger({ step: (/** @type {{skip: number}} */ order) => step(order.skip) });
+installLedger({
+  step: (/** @type {{skip: number}} */ order) => step(order.skip),
+  setSkipped: (/** @type {number} */ time) => (skipped = time),
+});
 
 const scriptRan = hold('workers');
 listen(realm, ['message'], (event) => {

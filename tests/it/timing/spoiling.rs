@@ -1,0 +1,50 @@
+//! Which failures spoil a render.
+
+use super::check;
+
+#[tokio::test]
+async fn a_failure_that_the_content_may_depend_on_spoils_the_render() {
+    let stories = [
+        ("server-error", "fetch(file({ status: 500 })).then(done)", "done (request-failed)"),
+        (
+            "unread-error",
+            "fetch(feed([], { status: 500, type: 'text/plain' })).then(done)",
+            "done (request-failed)",
+        ),
+        ("rate-limit", "fetch(file({ status: 429 })).then(done)", "done (request-failed)"),
+        ("cors", "fetch(elsewhere + file({ cors: 'null' })).catch(done)", "done (request-failed)"),
+        ("long-poll", "done(); api(NEVER)", "done (slow-request)"),
+        ("no-bundle", "add('script', { src: js('', { status: 404 }) })", "503 (request-failed)"),
+        ("crash", "app.textContent = 'Loading'; boot()", "503 (script-error)"),
+        ("rejection", "api().then(JSON.parse)", "503 (script-error)"),
+        (
+            "leaves-on-error",
+            "fetch(file({ status: 503 })).then(() => (location.href = '/sorry'))",
+            "503 (request-failed)",
+        ),
+    ];
+    check("[render]\nslow_request = '1s'", &stories).await;
+}
+
+#[tokio::test]
+async fn other_failures_do_not() {
+    let stories = [
+        ("not-found", "fetch(file({ status: 404 })).then(done)", "done"),
+        ("late-crash", "done(); boot()", "done"),
+        (
+            "beacons",
+            "navigator.sendBeacon(file({ status: 500 }));
+             fetch(file({ status: 500 }), { keepalive: true }); api(100).then(done)",
+            "done",
+        ),
+        (
+            "cancelled",
+            "const control = new AbortController();
+             fetch(file({ ms: NEVER }), control).catch(done); api().then(() => control.abort())",
+            "done",
+        ),
+        ("slow-style-sheet", "done(); add('link', { rel: 'stylesheet', href: file({ ms: NEVER }) })", "done"),
+        ("slow-but-all-there-is", "api(2500).then(done)", "done"),
+    ];
+    check("[render]\nslow_request = '2s'", &stories).await;
+}
