@@ -5,18 +5,39 @@ use super::{NEVER_GIVE_UP, check};
 #[tokio::test]
 async fn animations_and_observers_are_followed() {
     let stories = [
-        ("transition", "app.style.cssText = 'color: red; transition: color 2s'; app.offsetTop;
-             app.style.color = 'blue'; app.ontransitionend = done", "done"),
-        ("keyframes", "add('style', { textContent: '@keyframes in { from { opacity: 0 } } #app { animation: in 1s 1s }' });
-             app.onanimationend = () => api().then(done)", "done"),
-        ("scripted", "const fade = () => app.animate({ opacity: [0, 1] }, 1000);
-             fade().finished.then(() => (fade().onfinish = done))", "done"),
+        (
+            "transition",
+            "app.style.cssText = 'color: red; transition: color 2s'; app.offsetTop;
+             app.style.color = 'blue'; app.ontransitionend = done",
+            "done",
+        ),
+        (
+            "keyframes",
+            "add('style', { textContent: '@keyframes in { from { opacity: 0 } }' });
+             app.style.animation = 'in 1s 1s';
+             app.onanimationend = () => api().then(done)",
+            "done",
+        ),
+        (
+            "scripted",
+            "const fade = () => app.animate({ opacity: [0, 1] }, 1000);
+             fade().finished.then(() => (fade().onfinish = done))",
+            "done",
+        ),
         ("view-transition", "document.startViewTransition(() => show('early')).finished.then(done)", "done"),
-        ("resize", "const box = add('div');
+        (
+            "resize",
+            "const box = add('div');
              new ResizeObserver(() => box.offsetHeight === 50 && api().then(done)).observe(box);
-             sleep(1000).then(() => (box.style.height = '50px'))", "done"),
-        ("smooth-scroll", "add('div').style.height = '9000px'; onscrollend = () => scrollY === 500 && done();
-             scrollTo({ top: 500, behavior: 'smooth' })", "done"),
+             sleep(1000).then(() => (box.style.height = '50px'))",
+            "done",
+        ),
+        (
+            "smooth-scroll",
+            "add('div').style.height = '9000px'; onscrollend = () => scrollY === 500 && done();
+             scrollTo({ top: 500, behavior: 'smooth' })",
+            "done",
+        ),
     ];
     check(NEVER_GIVE_UP, &stories).await;
 }

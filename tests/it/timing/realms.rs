@@ -5,17 +5,30 @@ use super::{NEVER_GIVE_UP, check};
 #[tokio::test]
 async fn frames_are_followed() {
     let stories = [
-        ("same-origin", "onmessage = done;
+        (
+            "same-origin",
+            "onmessage = done;
              add('iframe', { src: file({ type: 'text/html', body: '<body onload=setTimeout(tell,2000)>' +
-               '<script>tell = () => parent.postMessage(1)</scr' + 'ipt>' }) })", "done"),
-        ("inline", "onmessage = done; add('iframe',
-               { srcdoc: '<body onload=setTimeout(function(){parent.postMessage(1)},2000)>' })", "done"),
+               '<script>tell = () => parent.postMessage(1)</scr' + 'ipt>' }) })",
+            "done",
+        ),
+        (
+            "inline",
+            "onmessage = done; add('iframe',
+               { srcdoc: '<body onload=setTimeout(function(){parent.postMessage(1)},2000)>' })",
+            "done",
+        ),
         ("borrowed-timer", "add('iframe').contentWindow.setTimeout(done, 2000)", "done"),
-        ("cross-origin", "const script = js(`onmessage = () => setTimeout(() => fetch('/count').then(() => top.postMessage(1, '*')), 2000)`);
+        (
+            "cross-origin",
+            "const script = js(`onmessage = () =>
+               setTimeout(() => fetch('/count').then(() => top.postMessage(1, '*')), 2000)`);
              const body = `<script src='${script}'></scr` + 'ipt>';
              const frame = add('iframe', { src: elsewhere + file({ type: 'text/html', body, ms: 100 }) });
              frame.onload = () => frame.contentWindow.postMessage(1, '*');
-             onmessage = done", "done"),
+             onmessage = done",
+            "done",
+        ),
     ];
     check(NEVER_GIVE_UP, &stories).await;
 }
@@ -31,7 +44,8 @@ async fn workers_are_followed() {
         ),
         (
             "timer-and-request",
-            "new Worker(js(`setTimeout(() => fetch('${file({ ms: 100 })}').then(() => postMessage(1)), 2000)`)).onmessage = done",
+            "const ask = `() => fetch('${file({ ms: 100 })}').then(() => postMessage(1))`;
+             new Worker(js(`setTimeout(${ask}, 2000)`)).onmessage = done",
             "done",
         ),
         (
@@ -55,7 +69,8 @@ async fn workers_are_followed() {
         ),
         (
             "shared",
-            "new SharedWorker(js('onconnect = event => event.ports[0].postMessage(1)')).port.onmessage = done",
+            "const script = js('onconnect = event => event.ports[0].postMessage(1)');
+             new SharedWorker(script).port.onmessage = done",
             "done",
         ),
         ("missing", "new Worker(js('', { status: 404 })).onerror = () => sleep(1000).then(done)", "done"),

@@ -9,7 +9,8 @@ async fn a_request_is_waited_for_however_it_is_made() {
         ("slow", "show('early'); api(1200).then(done)", "done"),
         (
             "many",
-            "show('early'); (async () => { for (let n = 0; n < 30; n++) await fetch(file({ n })); done() })()",
+            "show('early');
+             (async () => { for (let n = 0; n < 30; n++) await fetch(file({ n })); done() })()",
             "done",
         ),
         (
