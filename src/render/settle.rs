@@ -242,7 +242,9 @@ impl Visit<'_> {
             awaited.into_iter().chain(others).chain(holds.take(8)).map(str::to_owned).collect();
         progress.pending.sort();
         progress.pending.dedup();
-        for kind in &progress.pending {
+        // Most requests begin and end between two looks. The first one is the document's.
+        let requested = (self.requests.finished > 1).then(|| "requests".to_owned());
+        for kind in requested.iter().chain(&progress.pending) {
             if !self.trace.waited_for.contains(kind) && self.trace.waited_for.len() < 16 {
                 self.trace.waited_for.push(kind.clone());
             }
