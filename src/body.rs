@@ -4,12 +4,20 @@ use std::pin::Pin;
 use std::task::{Context, Poll};
 
 use bytes::Bytes;
-use http_body_util::{Either, Full};
+use http_body_util::Full;
+use http_body_util::combinators::UnsyncBoxBody;
 use hyper::body::{Frame, Incoming, SizeHint};
 
-/// Bytes in memory, or a stream from a peer. Neither is boxed.
+/// Bytes in memory, or a stream from a peer.
 #[derive(Debug)]
-pub struct Body(Either<Incoming, Full<Bytes>>);
+pub struct Body(Source);
+
+#[derive(Debug)]
+enum Source {
+    Full(Full<Bytes>),
+    Incoming(Incoming),
+    Boxed(UnsyncBoxBody<Bytes, hyper::Error>),
+}
 
 /// A body with nothing in it.
 pub fn empty() -> Body {
@@ -18,12 +26,17 @@ pub fn empty() -> Body {
 
 /// A body that is all in memory.
 pub fn full(bytes: impl Into<Bytes>) -> Body {
-    Body(Either::Right(Full::new(bytes.into())))
+    Body(Source::Full(Full::new(bytes.into())))
+}
+
+/// A body of any other type.
+pub fn boxed(body: impl hyper::body::Body<Data = Bytes, Error = hyper::Error> + Send + 'static) -> Body {
+    Body(Source::Boxed(UnsyncBoxBody::new(body)))
 }
 
 impl From<Incoming> for Body {
     fn from(incoming: Incoming) -> Self {
-        Self(Either::Left(incoming))
+        Self(Source::Incoming(incoming))
     }
 }
 
@@ -36,16 +49,25 @@ impl hyper::body::Body for Body {
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
         match &mut self.0 {
-            Either::Left(incoming) => Pin::new(incoming).poll_frame(context),
-            Either::Right(full) => Pin::new(full).poll_frame(context).map_err(|never| match never {}),
+            Source::Incoming(incoming) => Pin::new(incoming).poll_frame(context),
+            Source::Boxed(boxed) => Pin::new(boxed).poll_frame(context),
+            Source::Full(full) => Pin::new(full).poll_frame(context).map_err(|never| match never {}),
         }
     }
 
     fn is_end_stream(&self) -> bool {
-        self.0.is_end_stream()
+        match &self.0 {
+            Source::Full(body) => body.is_end_stream(),
+            Source::Incoming(body) => body.is_end_stream(),
+            Source::Boxed(body) => body.is_end_stream(),
+        }
     }
 
     fn size_hint(&self) -> SizeHint {
-        self.0.size_hint()
+        match &self.0 {
+            Source::Full(body) => body.size_hint(),
+            Source::Incoming(body) => body.size_hint(),
+            Source::Boxed(body) => body.size_hint(),
+        }
     }
 }

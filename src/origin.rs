@@ -4,20 +4,19 @@ mod connector;
 mod error;
 mod hop_by_hop;
 mod host;
+mod pool;
 mod upload;
 
 use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hyper::body::{Body as _, Incoming};
 use hyper::header::{CONNECTION, HeaderValue, UPGRADE};
-use hyper::http::uri::{Parts, PathAndQuery};
+use hyper::http::uri::PathAndQuery;
 use hyper::upgrade::OnUpgrade;
 use hyper::{Request, Response, StatusCode, Uri, Version};
-use hyper_util::client::legacy::Client;
-use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
-use tower_service::Service;
+use hyper_util::rt::TokioIo;
 use url::{Position, Url};
 
 use self::connector::Connector;
@@ -25,27 +24,20 @@ pub use self::error::Error;
 use self::error::Fault;
 pub use self::hop_by_hop::strip_request as strip_hop_by_hop;
 pub use self::host::requested as requested_host;
+use self::pool::Pool;
 use self::upload::Upload;
-use crate::body::{self, Body};
+use crate::body::Body;
 use crate::config::{self, HostHeader};
-
-/// Also bounds how long a name that has moved keeps its idle connections to the old address.
-const POOL_IDLE_TIMEOUT: Duration = Duration::from_secs(30);
-const MAX_RESPONSE_HEADERS: usize = 1024;
 
 /// A pooled client for one scheme, host and port. Clones share the pool.
 #[derive(Clone)]
 pub struct Upstream(Arc<Inner>);
 
 struct Inner {
-    root: Uri,
     host: HeaderValue,
     preserve_host: bool,
     response_timeout: Duration,
-    connector: Connector,
-    pooled: Client<Connector, Upload>,
-    /// For a second try. What closed one idle connection has often closed them all.
-    unpooled: Client<Connector, Upload>,
+    pool: Arc<Pool>,
 }
 
 impl Upstream {
@@ -70,35 +62,15 @@ impl Upstream {
         preserve_host: bool,
         settings: &config::Proxy,
     ) -> Result<Self, Error> {
-        let authority = &url[Position::BeforeHost..Position::AfterPort];
-        let root = Uri::builder().scheme(url.scheme()).authority(authority).path_and_query("/").build();
-        let (Ok(root), Ok(host)) = (root, HeaderValue::from_str(authority)) else {
-            return Err(Error::new(authority, Fault::Address));
-        };
-        let mut builder = Client::builder(TokioExecutor::new());
-        builder
-            .set_host(false)
-            .http1_title_case_headers(true)
-            .http1_max_headers(MAX_RESPONSE_HEADERS)
-            .pool_timer(TokioTimer::new())
-            .pool_idle_timeout(POOL_IDLE_TIMEOUT);
-        Ok(Self(Arc::new(Inner {
-            root,
-            host,
-            preserve_host,
-            response_timeout: settings.response_timeout,
-            pooled: builder.build(connector.clone()),
-            unpooled: builder.pool_max_idle_per_host(0).build(connector.clone()),
-            connector,
-        })))
+        let host =
+            HeaderValue::from_str(authority(url)).map_err(|_| Error::new(authority(url), Fault::Address))?;
+        let (response_timeout, pool) = (settings.response_timeout, Pool::new(connector));
+        Ok(Self(Arc::new(Inner { host, preserve_host, response_timeout, pool })))
     }
 
     /// Opens a connection, TLS included, and closes it without a request.
     pub async fn reach(&self) -> Result<(), Error> {
-        match self.0.connector.clone().call(self.0.root.clone()).await {
-            Ok(_) => Ok(()),
-            Err(error) => Err(self.error(Fault::connecting(&*error))),
-        }
+        self.0.pool.probe().await.map_err(|fault| self.error(fault))
     }
 
     /// Passes on a request as a server received it. Only its path and query choose the target.
@@ -109,10 +81,14 @@ impl Upstream {
         hop_by_hop::to_http11(&mut request);
         let replaced = host::set(&mut request, &self.0.host, self.0.preserve_host);
         let upgrade = request.headers().contains_key(UPGRADE).then(|| hyper::upgrade::on(&mut request));
-        *request.uri_mut() = self.target(request.uri())?;
+        if request.uri().authority().is_some() {
+            let target = request.uri().path_and_query().cloned().unwrap_or(PathAndQuery::from_static("/"));
+            *request.uri_mut() = Uri::from(target);
+        }
 
         let (request, watch) = Upload::start(request);
-        let answered = watch.timeout(self.0.response_timeout, self.exchange(request));
+        let exchange = pin!(self.0.pool.send(request));
+        let answered = watch.timeout(self.0.response_timeout, exchange);
         let mut response = match answered.await {
             Some(response) => response.map_err(|fault| self.error(fault))?,
             None => return Err(self.error(Fault::Silent(self.0.response_timeout))),
@@ -130,35 +106,16 @@ impl Upstream {
             // Whether the client still sends the body is its choice, so its next bytes cannot be trusted.
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }
-        Ok(response.map(Body::from))
-    }
-
-    /// Sends the request, and once more if that is harmless and the connection closed without an answer.
-    async fn exchange(&self, request: Request<Upload>) -> Result<Response<Incoming>, Fault> {
-        let spare = (request.method().is_idempotent() && request.body().is_end_stream())
-            .then(|| (request.method().clone(), request.uri().clone(), request.headers().clone()));
-        match (self.0.pooled.request(request).await.map_err(Fault::from), spare) {
-            (Err(Fault::Closed), Some((method, uri, headers))) => {
-                let mut request = Request::new(Upload::from(body::empty()));
-                (*request.method_mut(), *request.uri_mut(), *request.headers_mut()) = (method, uri, headers);
-                Ok(self.0.unpooled.request(request).await?)
-            }
-            (result, _) => result,
-        }
-    }
-
-    fn target(&self, requested: &Uri) -> Result<Uri, Error> {
-        let mut parts = Parts::default();
-        parts.scheme = self.0.root.scheme().cloned();
-        parts.authority = self.0.root.authority().cloned();
-        parts.path_and_query =
-            Some(requested.path_and_query().cloned().unwrap_or_else(|| PathAndQuery::from_static("/")));
-        Uri::from_parts(parts).map_err(|_| self.error(Fault::Address))
+        Ok(response)
     }
 
     fn error(&self, fault: Fault) -> Error {
-        Error::new(self.0.root.authority().map_or("", |authority| authority.as_str()), fault)
+        Error::new(self.0.host.to_str().unwrap_or_default(), fault)
     }
+}
+
+fn authority(url: &Url) -> &str {
+    &url[Position::BeforeHost..Position::AfterPort]
 }
 
 async fn tunnel(client: OnUpgrade, server: OnUpgrade) {

@@ -1,8 +1,7 @@
 //! Opens a connection: the name, TCP and TLS, under one deadline.
 
-use std::io::{self, ErrorKind};
+use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
@@ -20,9 +19,13 @@ use super::error::{Error, Fault};
 use crate::config;
 use crate::tls;
 
-/// The pool clones its connector for every request, so this is one pointer.
-#[derive(Clone)]
-pub struct Connector(Arc<(HttpsConnector<HttpConnector<Resolver>>, Duration)>);
+pub type Stream = MaybeHttpsStream<TokioIo<TcpStream>>;
+
+pub struct Connector {
+    inner: HttpsConnector<HttpConnector<Resolver>>,
+    root: Uri,
+    timeout: Duration,
+}
 
 impl Connector {
     pub fn new(url: &Url, pinned: Option<Vec<SocketAddr>>, settings: &config::Proxy) -> Result<Self, Error> {
@@ -34,25 +37,14 @@ impl Connector {
         tcp.set_keepalive(Some(Duration::from_secs(60)));
         // This one is shared out among the addresses, so that a dead one leaves time for the next.
         tcp.set_connect_timeout(Some(settings.connect_timeout));
-        Ok(Self(Arc::new((HttpsConnector::from((tcp, tls)), settings.connect_timeout))))
-    }
-}
-
-impl Service<Uri> for Connector {
-    type Response = MaybeHttpsStream<TokioIo<TcpStream>>;
-    type Error = Box<dyn std::error::Error + Send + Sync>;
-    type Future = BoxFuture<'static, Result<Self::Response, Self::Error>>;
-
-    fn poll_ready(&mut self, _: &mut Context<'_>) -> Poll<Result<(), Self::Error>> {
-        Poll::Ready(Ok(()))
+        let root = Uri::builder().scheme(url.scheme()).authority(super::authority(url)).path_and_query("/");
+        let root = root.build().map_err(|_| Error::new(super::authority(url), Fault::Address))?;
+        Ok(Self { inner: HttpsConnector::from((tcp, tls)), root, timeout: settings.connect_timeout })
     }
 
-    fn call(&mut self, uri: Uri) -> Self::Future {
-        let (mut connector, timeout) = (*self.0).clone();
-        Box::pin(async move {
-            let connected = tokio::time::timeout(timeout, connector.call(uri)).await;
-            connected.map_err(|_| io::Error::from(ErrorKind::TimedOut))?
-        })
+    pub async fn connect(&self) -> Result<Stream, Fault> {
+        let connected = tokio::time::timeout(self.timeout, self.inner.clone().call(self.root.clone())).await;
+        connected.map_err(|_| Fault::ConnectTimeout)?.map_err(|error| Fault::connecting(&*error))
     }
 }
 

@@ -6,7 +6,6 @@ use std::time::Duration;
 use std::{fmt, iter};
 
 use hyper::StatusCode;
-use hyper_util::client::legacy;
 
 use crate::telemetry::printable;
 
@@ -97,16 +96,14 @@ impl Fault {
     }
 }
 
-impl From<legacy::Error> for Fault {
-    fn from(error: legacy::Error) -> Self {
-        if error.is_connect() {
-            return Self::connecting(&error);
-        }
-        let cause = causes(&error).find_map(|cause| cause.downcast_ref::<hyper::Error>());
-        match cause {
-            Some(cause) if cause.is_user() => Self::Upload,
-            Some(cause) if cause.is_parse() => Self::Malformed(root_cause(cause)),
-            _ => Self::Closed,
+impl From<hyper::Error> for Fault {
+    fn from(error: hyper::Error) -> Self {
+        if error.is_user() {
+            Self::Upload
+        } else if error.is_parse() {
+            Self::Malformed(root_cause(&error))
+        } else {
+            Self::Closed
         }
     }
 }

@@ -4,7 +4,7 @@
 //! alone until the server has asked for it, and a refusal costs no upload.
 
 use std::io;
-use std::pin::{Pin, pin};
+use std::pin::Pin;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
@@ -100,8 +100,11 @@ async fn hold(body: Body, mut verdict: mpsc::Receiver<Verdict>) -> Option<Body> 
 
 impl Watch {
     /// Waits for `answer` until `limit` has passed with no progress in the upload.
-    pub async fn timeout<T>(&self, limit: Duration, answer: impl Future<Output = T>) -> Option<T> {
-        let mut answer = pin!(answer);
+    pub async fn timeout<T>(
+        &self,
+        limit: Duration,
+        mut answer: Pin<&mut impl Future<Output = T>>,
+    ) -> Option<T> {
         let mut left = limit;
         loop {
             if let Ok(answer) = timeout(left, answer.as_mut()).await {

@@ -10,8 +10,8 @@ use crate::body::{self, Body};
 
 const MAX_TARGET: usize = 8 * 1024;
 const MAX_HEAD: usize = 64 * 1024;
-/// As many lines of eight bytes as fit in a head.
-pub const MAX_HEADERS: usize = MAX_HEAD / 8;
+/// hyper sets room for this many aside for each request that it parses. nginx allows 1,000.
+pub const MAX_HEADERS: usize = 1024;
 pub const HTTP1_BUFFER: usize = 2 * MAX_HEAD;
 /// HTTP/2 counts 32 bytes on top of each header.
 pub const HTTP2_HEADER_LIST: u32 = (MAX_HEAD + 32 * MAX_HEADERS) as u32;

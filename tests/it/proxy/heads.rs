@@ -122,9 +122,9 @@ async fn limits_count_bytes_and_not_headers() {
             send(&proxy, format!("GET / HTTP/1.1\r\nHost: a\r\nX: {}\r\n\r\n", "a".repeat(size))).await;
         assert_has(&client.read_until(END_OF_HEAD).await, " 431 ");
     }
-    let many: String = (0..5000).map(|n| format!("X-{n}: a\r\n")).collect();
+    let many: String = (0..1000).map(|n| format!("X-{n}: a\r\n")).collect();
     let _client = send(&proxy, format!("GET / HTTP/1.1\r\nHost: a\r\n{many}\r\n")).await;
-    assert_has(&wire.request().await.1, "X-4999: a");
+    assert_has(&wire.request().await.1, "X-999: a");
 }
 
 #[tokio::test]
