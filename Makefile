@@ -19,6 +19,6 @@ lint:
 
 # Measures the release binary; see docs/performance.md. For example: make bench PARTS=render
 bench:
-	@scripts/install-missing cc chrome node
+	@scripts/install-missing cc chrome node nginx wrk
 	cargo build --locked --release
 	node bench/run.js $(PARTS)

@@ -1,0 +1,112 @@
+// A proxy's memory with many idle connections, and over a large upload.
+
+import { once } from 'node:events';
+import { request } from 'node:http';
+import { connect } from 'node:net';
+import { Readable } from 'node:stream';
+import { text } from 'node:stream/consumers';
+import { pipeline } from 'node:stream/promises';
+
+import { HOST, startOrigin } from '../loopback.js';
+import { PAGE_END } from './nginx.js';
+import { peakMiB, residentMiB } from './system.js';
+
+/** @typedef {import('./nginx.js').Server} Server */
+/** @typedef {import('node:net').Socket} Socket */
+
+export const IDLE_CONNECTIONS = 10_000;
+const AT_ONCE = 50;
+const UPLOAD_BYTES = 2 ** 30;
+const CHUNK = Buffer.alloc(2 ** 20);
+const DEADLINE_MS = 60_000;
+
+/**
+ * Resident MiB with connections that have sent nothing, and then after one request on each.
+ * @param {Server} proxy
+ */
+export async function idleMemory({ url, child }) {
+  /** @type {Socket[]} */
+  const sockets = [];
+  const figures = { fresh: NaN, used: NaN };
+  async function measure() {
+    // Connections are accepted in order, so an answer on a new one means that the proxy holds the earlier ones.
+    const last = await open(url);
+    await ask(last).finally(() => last.destroy());
+    if (sockets.some((socket) => socket.destroyed)) throw new Error('an idle connection was closed');
+    return residentMiB(child);
+  }
+  try {
+    await forEachConnection(async () => void sockets.push(await open(url)));
+    figures.fresh = await measure();
+    await forEachConnection((index) => ask(sockets[index]));
+    figures.used = await measure();
+  } catch (error) {
+    console.error(`Idle connections to ${url} failed: ${error}. Is "ulimit -Hn" well above ${IDLE_CONNECTIONS}?`);
+  }
+  // A reset leaves no port in TIME_WAIT for the next measurement to miss.
+  for (const socket of sockets) if (!socket.destroyed) socket.resetAndDestroy();
+  return figures;
+}
+
+/** @param {(index: number) => Promise<void>} step */
+async function forEachConnection(step) {
+  for (let first = 0; first < IDLE_CONNECTIONS; first += AT_ONCE) {
+    await Promise.all(Array.from({ length: AT_ONCE }, (_, offset) => step(first + offset)));
+  }
+}
+
+/** @param {string} url */
+async function open(url) {
+  const socket = connect(Number(new URL(url).port), HOST).setEncoding('latin1').unref();
+  socket.on('error', () => socket.destroy()).setTimeout(DEADLINE_MS, () => socket.destroy(new Error('timed out')));
+  await once(socket, 'connect');
+  return socket.resume();
+}
+
+/**
+ * @param {Socket} socket
+ * @returns {Promise<void>}
+ */
+function ask(socket) {
+  return new Promise((resolve, reject) => {
+    let answer = '';
+    socket.once('close', () => reject(new Error('a connection closed before its answer')));
+    socket.on('data', (chunk) => {
+      answer += chunk;
+      if (answer.includes('\r\n') && !answer.startsWith('HTTP/1.1 200')) reject(new Error(answer.split('\r\n')[0]));
+      if (!answer.endsWith(PAGE_END)) return;
+      answer = '';
+      resolve();
+    });
+    socket.write(`GET /page.html HTTP/1.1\r\nHost: ${HOST}\r\n\r\n`, (error) => error && reject(error));
+  });
+}
+
+/** An origin that answers with the number of bytes that it was sent. */
+export function startSink() {
+  return startOrigin((upload, response) => {
+    let bytes = 0;
+    upload.on('data', (chunk) => (bytes += chunk.length)).on('end', () => response.end(String(bytes)));
+  });
+}
+
+/**
+ * Peak resident MiB, or NaN unless the sink got every byte.
+ * @param {Server} proxy In front of the sink.
+ */
+export async function uploadMemory({ url, child }) {
+  const headers = { 'content-length': UPLOAD_BYTES };
+  const upload = request(`${url}/upload`, { method: 'POST', headers, signal: AbortSignal.timeout(DEADLINE_MS) });
+  const body = Readable.from(Array(UPLOAD_BYTES / CHUNK.length).fill(CHUNK));
+  try {
+    const [[response]] = await Promise.all([once(upload, 'response'), pipeline(body, upload)]);
+    const received = Number(await text(response));
+    if (response.statusCode !== 200 || received !== UPLOAD_BYTES) {
+      throw new Error(`status ${response.statusCode}, ${received} bytes received`);
+    }
+    return peakMiB(child);
+  } catch (error) {
+    console.error(`The upload to ${url} failed: ${error}`);
+    return NaN;
+  }
+}

@@ -1,0 +1,98 @@
+// nginx as the origin and as the peer, run from a temporary folder with no privileges needed.
+
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+
+import { HOST, freePort, get } from '../loopback.js';
+import { start, untilReady } from '../processes.js';
+
+/** @typedef {{ url: string, child: import('../processes.js').Child }} Server */
+
+export const PAGE_BYTES = 8 * 1024;
+export const PAGE_END = '</html>';
+export const BUSY_TEXT = 'Work is done';
+
+const PAGE_START = '<!doctype html><html><head><title>Page</title></head><body><p>';
+const PAGE = PAGE_START.padEnd(PAGE_BYTES - PAGE_END.length, 'Some words for a page. ') + PAGE_END;
+/** Counts steps, not time, because a renderer may move the page's clock. */
+const BUSY_PAGE = `<!doctype html><title>Busy</title><body><script>
+  let sum = 0;
+  for (let step = 0; step < 2e7; step++) sum += Math.sin(step);
+  document.body.textContent = ${JSON.stringify(BUSY_TEXT.split(' '))}.join(' ') + ': ' + sum;
+</script>`;
+
+export function startNginxOrigin() {
+  const files = { 'page.html': PAGE, 'cached.html': PAGE, 'busy.html': BUSY_PAGE };
+  return startNginx('', 'root .; default_type text/html;', files);
+}
+
+/**
+ * Passes everything through but /cached.html.
+ * @param {string} origin
+ */
+export function startNginxProxy(origin) {
+  const http = `
+    upstream origin { server ${new URL(origin).host}; keepalive 128; keepalive_requests 1000000000; }
+    proxy_cache_path cache keys_zone=pages:1m;`;
+  const server = `
+    client_max_body_size 0;
+    proxy_request_buffering off;
+    proxy_buffer_size 16k;
+    proxy_buffers 8 16k;
+    proxy_http_version 1.1;
+    proxy_set_header Connection "";
+    proxy_set_header Host $http_host;
+    proxy_set_header X-Forwarded-For $remote_addr;
+    proxy_set_header X-Forwarded-Proto $scheme;
+    proxy_set_header X-Forwarded-Host $http_host;
+    location / { proxy_pass http://origin; }
+    location = /cached.html {
+      proxy_pass http://origin;
+      proxy_cache pages;
+      proxy_cache_valid 1h;
+      add_header Cache-Status "nginx; $upstream_cache_status";
+    }`;
+  return startNginx(http, server);
+}
+
+/**
+ * With no master, the process that is started is the one worker, so it is the one to pin and measure.
+ * @param {string} http Directives for the http block.
+ * @param {string} server Directives for the server block.
+ * @param {Record<string, string>} [files]
+ * @returns {Promise<Server>}
+ */
+async function startNginx(http, server, files = {}) {
+  const program = findNginx();
+  const address = `${HOST}:${await freePort()}`;
+  const temporaryPaths = ['client_body', 'proxy', 'fastcgi', 'uwsgi', 'scgi'].map((use) => `${use}_temp_path ${use};`);
+  const config = `
+    daemon off;
+    master_process off;
+    pid nginx.pid;
+    error_log stderr warn;
+    events { worker_connections 12000; }
+    http {
+      access_log off;
+      keepalive_requests 1000000000;
+      open_file_cache max=16;
+      ${temporaryPaths.join(' ')}
+      ${http}
+      server { listen ${address} backlog=1024; ${server} }
+    }`;
+  const prefix = mkdtempSync(join(tmpdir(), 'snapfront-bench-'));
+  process.on('exit', () => rmSync(prefix, { recursive: true, force: true }));
+  for (const [name, text] of Object.entries({ ...files, 'nginx.conf': config })) writeFileSync(join(prefix, name), text);
+  const started = await start(program, ['-p', prefix, '-c', 'nginx.conf']);
+  const url = `http://${address}`;
+  await untilReady(started, () => get(`${url}/page.html`).then(() => true));
+  return { url, child: started.child };
+}
+
+function findNginx() {
+  const folders = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin'];
+  const program = folders.map((folder) => join(folder, 'nginx')).find(existsSync);
+  if (!program) throw new Error('Cannot find nginx. Run: scripts/install-missing nginx');
+  return program;
+}
