@@ -6,7 +6,7 @@ mod negotiate;
 use std::borrow::Cow;
 use std::fmt::Write;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method, Response, StatusCode};
@@ -34,6 +34,7 @@ pub async fn snapshot(
     method: &Method,
     request_headers: &HeaderMap,
 ) -> Option<Response<Body>> {
+    let started = tracing::enabled!(tracing::Level::INFO).then(Instant::now);
     let lifetimes = config.policy(page).into();
     let served = service.get(page, lifetimes).await;
     let request = Request { config, page, lifetimes, method, headers: request_headers };
@@ -43,6 +44,7 @@ pub async fn snapshot(
         page = page.as_str(),
         status = response.status().as_u16(),
         cache = response.headers().get(CACHE_STATUS).and_then(|status| status.to_str().ok()),
+        ms = started.and_then(|started| u64::try_from(started.elapsed().as_millis()).ok()),
         "snapshot"
     );
     Some(response)
@@ -96,7 +98,8 @@ impl Request<'_> {
         let make = move |page: &Page, snapshot: &Snapshot, recipe: &Recipe| {
             form::make(&site, page, snapshot, recipe)
         };
-        cache.make_form(self.page, snapshot, &recipe, make).await
+        // Boxed, as is every other wait, so that the future of a hit stays small.
+        Box::pin(cache.make_form(self.page, snapshot, &recipe, make)).await
     }
 
     fn respond(

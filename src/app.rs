@@ -1,5 +1,8 @@
 //! Builds the parts from the settings, runs them, and stops them in order.
 
+mod reload;
+mod signals;
+
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -8,9 +11,11 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 
-use crate::config::{self, Config};
-use crate::origin::{self, Upstream};
-use crate::proxy::Proxy;
+use self::reload::Current;
+pub use self::reload::Parts;
+pub use self::signals::Signals;
+use crate::config::{self, Config, Sources};
+use crate::origin;
 use crate::render::Renderer;
 use crate::server::{self, Shutdown};
 use crate::service::Service;
@@ -22,6 +27,8 @@ pub enum Error {
     Listen { address: SocketAddr, source: io::Error },
     #[error(transparent)]
     Origin(#[from] origin::Error),
+    #[error("{0}")]
+    Tls(String),
     #[error("Cannot start the renderer: {0}")]
     Renderer(io::Error),
     #[error("Cannot watch for signals: {0}")]
@@ -51,32 +58,45 @@ pub struct App {
     pub address: SocketAddr,
     listener: TcpListener,
     config: config::Handle,
-    origin: Upstream,
+    sources: Sources,
+    parts: Parts,
     renderer: Renderer,
     signals: Signals,
+    hangup: Signal,
 }
 
 impl App {
-    /// Builds the parts. Neither the origin nor Chrome has to be there.
-    pub async fn start(config: Config) -> Result<Self, Error> {
+    /// Builds the parts. Neither the origin nor Chrome has to be there. A reload reads `sources`.
+    pub async fn start(config: Config, sources: Sources) -> Result<Self, Error> {
         raise_descriptor_limit();
         let signals = Signals::watch()?;
-        let origin = Upstream::new(&config.origin, &config.proxy)?;
+        let hangup = signal(SignalKind::hangup()).map_err(Error::Signals)?;
+        let parts = Parts::build(&config)?;
         let (listener, address) = listen(config.listen)?;
         let config = config::Handle::new(config);
         let renderer = Renderer::start(config.clone()).map_err(Error::Renderer)?;
-        Ok(Self { address, listener, config, origin, renderer, signals })
+        Ok(Self { address, listener, config, sources, parts, renderer, signals, hangup })
+    }
+
+    /// The scheme of the public listener.
+    pub fn scheme(&self) -> &'static str {
+        if self.parts.options.tls.is_some() { "https" } else { "http" }
     }
 
     /// Serves until SIGTERM or SIGINT, and then drains. A second signal cuts the drain short.
     pub async fn run(self) {
-        let Self { listener, config, origin, renderer, mut signals, .. } = self;
+        let Self { listener, config, sources, parts, renderer, mut signals, hangup, .. } = self;
         let service = Service::new(config.clone(), renderer.clone());
-        let proxy = Arc::new(Proxy::new(config.clone(), origin.clone(), service));
-        let options = server::Options { idle_timeout: config.get().proxy.idle_timeout };
+        let origin = parts.origin.clone();
+        let current = Arc::new(Current::new(config.clone(), service, parts));
+        let reloads = tokio::spawn(Arc::clone(&current).reload_on(hangup, sources));
+        let options = {
+            let current = Arc::clone(&current);
+            move || server::Options::clone(&current.options.load())
+        };
+        let handler = move |request, peer| current.proxy.load_full().handle(request, peer);
         let shutdown = Shutdown::default();
-        let handler = move |request, peer| Arc::clone(&proxy).handle(request, peer);
-        tokio::spawn(server::serve(listener, options, shutdown.clone(), handler));
+        let accepting = tokio::spawn(server::serve(listener, options, shutdown.clone(), handler));
         let probe = tokio::spawn(async move {
             if let Err(error) = origin.reach().await {
                 tracing::warn!("{error}; until then, visitors get {}", error.status().as_u16());
@@ -85,6 +105,10 @@ impl App {
 
         signals.next().await;
         probe.abort();
+        reloads.abort();
+        shutdown.begin();
+        // The drain can count the connections in the backlog only once they are accepted.
+        let _ = accepting.await;
         tracing::info!("Finishing the open requests; a second signal stops at once");
         tokio::select! {
             left = shutdown.drain(config.get().proxy.drain_timeout) => if left > 0 {
@@ -94,30 +118,6 @@ impl App {
         }
         // Last, because a request that is being drained may be waiting for a render.
         renderer.stop().await;
-    }
-}
-
-/// The signals that ask the process to end.
-pub struct Signals {
-    terminate: Signal,
-    interrupt: Signal,
-}
-
-impl Signals {
-    /// From here on, these signals no longer end the process by themselves.
-    pub fn watch() -> Result<Self, Error> {
-        Ok(Self {
-            terminate: signal(SignalKind::terminate()).map_err(Error::Signals)?,
-            interrupt: signal(SignalKind::interrupt()).map_err(Error::Signals)?,
-        })
-    }
-
-    /// Waits for one.
-    pub async fn next(&mut self) {
-        tokio::select! {
-            _ = self.terminate.recv() => {}
-            _ = self.interrupt.recv() => {}
-        }
     }
 }
 

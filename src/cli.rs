@@ -70,7 +70,7 @@ impl From<config::Errors> for Error {
 impl From<app::Error> for Error {
     fn from(error: app::Error) -> Self {
         match error {
-            app::Error::Origin(_) => Self::usage(error),
+            app::Error::Origin(_) | app::Error::Tls(_) => Self::usage(error),
             _ => Self::failure(error),
         }
     }
@@ -85,6 +85,7 @@ pub fn main() -> ExitCode {
         Command::Inspect(args) => block_on(inspect::run(args)),
         Command::Url(args) => url::run(args),
     };
+    telemetry::flush();
     ended.unwrap_or_else(|error| {
         // With stderr closed, the exit code is all that is left to say it.
         let _ = writeln!(io::stderr(), "error: {}", error.message.trim_end());
@@ -104,7 +105,8 @@ fn block_on(command: impl Future<Output = Result<ExitCode, Error>>) -> Result<Ex
 /// Reads the settings, starts the log as they say, and logs their warnings.
 fn load(sources: &Sources) -> Result<Config, Error> {
     let loaded = sources.load()?;
-    telemetry::init(loaded.config.log.level, matches!(loaded.config.log.format, LogFormat::Json));
+    telemetry::init(loaded.config.log.level, matches!(loaded.config.log.format, LogFormat::Json))
+        .map_err(|error| Error::failure(format_args!("Cannot start the log's thread: {error}")))?;
     for warning in &loaded.warnings {
         tracing::warn!("{warning}");
     }

@@ -2,6 +2,7 @@
 //!
 //! To add one, give it a field and a line in its section's `read`, and a row in `docs/settings.md`.
 //! Its variable, and its place among the suggestions for a mistyped key, follow from that line.
+//! If a reload cannot apply it, give it a line in `restart` too.
 
 mod address;
 mod file;
@@ -9,6 +10,7 @@ mod parse;
 mod problem;
 mod reader;
 mod render;
+mod restart;
 mod rule;
 mod sections;
 mod sources;
@@ -26,7 +28,7 @@ pub use self::{
     problem::Errors,
     render::{Render, Sandbox, ThirdParty},
     rule::{Policy, Rule},
-    sections::{Cache, HostHeader, Log, LogFormat, Notice, Proxy, Snapshot},
+    sections::{Cache, HostHeader, Log, LogFormat, Notice, Proxy, Snapshot, Tls},
     sources::{Flag, Sources},
 };
 use crate::fragment::{HashPrefix, Site};
@@ -39,6 +41,7 @@ pub struct Config {
     pub public_url: Option<Url>,
     pub site: Site,
     pub proxy: Proxy,
+    pub tls: Option<Tls>,
     pub cache: Cache,
     pub render: Render,
     pub snapshot: Snapshot,
@@ -66,6 +69,7 @@ impl Config {
             public_url,
             listen: reader.get("listen", "127.0.0.1:8080", address::listen),
             proxy: Proxy::read(reader),
+            tls: Tls::read(reader),
             cache: Cache::read(reader),
             render: Render::read(reader),
             snapshot: Snapshot::read(reader),
@@ -106,7 +110,6 @@ impl Handle {
     }
 
     /// Replaces the settings for every later [`Handle::get`].
-    #[expect(dead_code)]
     pub fn set(&self, config: Config) {
         self.0.store(Arc::new(config));
     }

@@ -28,7 +28,7 @@ const FILES: [(&str, &str, &str); 6] = [
 
 /// Serves the site until `shutdown`.
 pub async fn serve(listener: TcpListener, shutdown: Shutdown) {
-    server::serve(listener, Options::default(), shutdown, |request, _peer| {
+    server::serve(listener, Options::default, shutdown, |request, _peer| {
         ready(answer(request.method(), request.uri().path()))
     })
     .await;

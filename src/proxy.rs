@@ -14,7 +14,7 @@ use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri};
 use self::loops::LoopMark;
 use crate::answer;
 use crate::body::Body;
-use crate::config::{self, Config};
+use crate::config::Config;
 use crate::fragment;
 use crate::origin::{self, Upstream};
 use crate::server::Peer;
@@ -24,9 +24,9 @@ use crate::throttle::Throttle;
 static X_PRERENDER: HeaderName = HeaderName::from_static("x-prerender");
 const WARNING_INTERVAL: Duration = Duration::from_secs(5);
 
-/// All that a request needs.
+/// All that a request needs, under one version of the settings. A reload makes a new one.
 pub struct Proxy {
-    config: config::Handle,
+    config: Arc<Config>,
     origin: Upstream,
     service: Service,
     mark: LoopMark,
@@ -36,7 +36,7 @@ pub struct Proxy {
 
 impl Proxy {
     /// A proxy in front of `origin`, which gets its snapshots from `service`.
-    pub fn new(config: config::Handle, origin: Upstream, service: Service) -> Self {
+    pub fn new(config: Arc<Config>, origin: Upstream, service: Service) -> Self {
         Self {
             config,
             origin,
@@ -49,7 +49,7 @@ impl Proxy {
 
     /// Answers one request.
     pub async fn handle(self: Arc<Self>, mut request: Request<Incoming>, peer: Peer) -> Response<Body> {
-        let config = self.config.get();
+        let config = &*self.config;
         let reads = matches!(*request.method(), Method::GET | Method::HEAD);
         let ugly = reads && fragment::is_ugly(request.uri().query());
         let from_renderer = ugly && request.headers().contains_key(&X_PRERENDER);
@@ -57,7 +57,7 @@ impl Proxy {
         if ugly && !from_renderer {
             // Boxed, so that the future of a request that passes through stays small.
             let snapshot =
-                Box::pin(self.snapshot(&config, request.method(), request.uri(), request.headers()));
+                Box::pin(self.snapshot(config, request.method(), request.uri(), request.headers()));
             if let Some(response) = snapshot.await {
                 return response;
             }
@@ -70,7 +70,7 @@ impl Proxy {
                 if request.headers().contains_key(CONNECTION) {
                     origin::strip_hop_by_hop(&mut request);
                 }
-                forwarding::set(&mut request, peer, &config);
+                forwarding::set(&mut request, peer, config);
                 self.mark.add_to(request.headers_mut());
                 self.origin.send(request.map(Body::from)).await.unwrap_or_else(|error| self.failure(&error))
             }

@@ -14,8 +14,10 @@ use std::time::Duration;
 use hyper::body::Incoming;
 use hyper::{Request, Response};
 use socket2::{Domain, Socket, TcpKeepalive, Type};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
+use tokio_rustls::TlsAcceptor;
 
+use self::connection::Connection;
 pub use self::shutdown::Shutdown;
 use crate::body::Body;
 use crate::throttle::Throttle;
@@ -33,15 +35,17 @@ pub struct Peer {
 }
 
 /// How a listener treats its connections.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Options {
     /// How long a client may take over its next request head, or leave an answer unread. Default: 75 s.
     pub idle_timeout: Duration,
+    /// Default: none, which is plain HTTP.
+    pub tls: Option<TlsAcceptor>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { idle_timeout: Duration::from_secs(75) }
+        Self { idle_timeout: Duration::from_secs(75), tls: None }
     }
 }
 
@@ -73,31 +77,41 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 }
 
 /// Serves HTTP/1 and HTTP/2 until `shutdown` begins. [`Shutdown::drain`] waits for what is still open.
-pub async fn serve<H, F>(listener: TcpListener, options: Options, shutdown: Shutdown, handler: H)
+///
+/// `options` is asked anew for each connection.
+pub async fn serve<H, F>(listener: TcpListener, options: impl Fn() -> Options, shutdown: Shutdown, handler: H)
 where
     H: Fn(Request<Incoming>, Peer) -> F + Clone + Send + Sync + 'static,
     F: Future<Output = Response<Body>> + Send + 'static,
 {
     let protocols = Arc::new(connection::protocols());
+    let open = |stream, address: SocketAddr| {
+        let Options { idle_timeout, tls } = options();
+        let socket = socket::Socket::new(stream, shutdown.hold());
+        let address = SocketAddr::new(address.ip().to_canonical(), address.port());
+        let connection = Connection {
+            peer: Peer { address, tls: tls.is_some() },
+            activity: socket.activity(),
+            protocols: Arc::clone(&protocols),
+            idle_timeout,
+            shutdown: shutdown.signal(),
+            handler: handler.clone(),
+        };
+        // Two kinds of task, so that a plain connection has neither the size nor the branches of TLS.
+        match tls {
+            Some(acceptor) => tokio::spawn(connection::serve_tls(socket, acceptor, connection)),
+            None => tokio::spawn(connection::serve(socket, connection)),
+        };
+    };
     let failures = Throttle::new(WARNING_INTERVAL);
     loop {
         let accepted = tokio::select! {
             biased;
-            () = shutdown.begun() => return,
+            () = shutdown.begun() => break,
             accepted = listener.accept() => accepted,
         };
         match accepted {
-            Ok((stream, address)) => {
-                let address = SocketAddr::new(address.ip().to_canonical(), address.port());
-                tokio::spawn(connection::serve(
-                    socket::Socket::new(stream, shutdown.hold()),
-                    Peer { address, tls: false },
-                    Arc::clone(&protocols),
-                    options.idle_timeout,
-                    shutdown.signal(),
-                    handler.clone(),
-                ));
-            }
+            Ok((stream, address)) => open(stream, address),
             Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
             // Without descriptors the listener stays readable, so trying again at once would spin.
             Err(error) => {
@@ -110,4 +124,25 @@ where
             }
         }
     }
+    if let Err(error) = accept_backlog(listener, open) {
+        tracing::warn!("Cannot accept the connections that were waiting: {error}");
+    }
+}
+
+/// Closing a listener resets the connections in its backlog, whose clients may have sent a request already.
+fn accept_backlog(listener: TcpListener, open: impl Fn(TcpStream, SocketAddr)) -> io::Result<()> {
+    // The system is asked directly, because tokio may not have heard of the newest yet.
+    let listener = listener.into_std()?;
+    for _ in 0..=BACKLOG {
+        match listener.accept() {
+            Ok((stream, address)) => {
+                stream.set_nonblocking(true)?;
+                open(TcpStream::from_std(stream)?, address);
+            }
+            Err(error) if error.kind() == ErrorKind::WouldBlock => break,
+            Err(error) if error.kind() == ErrorKind::ConnectionAborted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
 }

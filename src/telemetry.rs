@@ -2,11 +2,17 @@
 //!
 //! Messages and fields carry text from pages, URLs and headers. It is escaped here,
 //! once, so that no caller can forget to and let it forge a line or drive the terminal.
+//! Credentials in URLs are taken out at the same place.
+
+mod backlog;
+mod secrets;
 
 use std::{
     borrow::Cow,
     io::{self, IsTerminal, Write},
     sync::OnceLock,
+    thread,
+    time::Duration,
 };
 
 use tracing::Level;
@@ -14,21 +20,32 @@ use tracing_subscriber::{
     Layer, Registry, field::MakeExt, filter::Targets, fmt, prelude::*, registry::LookupSpan, reload,
 };
 
+use self::{backlog::Backlog, secrets::redact};
+
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
+
+static BACKLOG: Backlog = Backlog::new();
 static FILTER: OnceLock<reload::Handle<Targets, Registry>> = OnceLock::new();
 
 /// Starts logging. Only the first call has an effect.
-pub fn init(level: Level, json: bool) {
+pub fn init(level: Level, json: bool) -> io::Result<()> {
     let (filter, handle) = reload::Layer::new(targets(level));
     let colour =
         io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let lines = if json { json_lines(io::stderr) } else { text_lines(io::stderr, colour) };
+    let lines = if json { json_lines(|| &BACKLOG) } else { text_lines(|| &BACKLOG, colour) };
     if tracing::subscriber::set_global_default(Registry::default().with(filter).with(lines)).is_ok() {
         FILTER.get_or_init(|| handle);
+        thread::Builder::new().name("log".into()).spawn(|| BACKLOG.write_to(io::stderr()))?;
     }
+    Ok(())
+}
+
+/// Gives the last lines a moment to reach stderr. Call it before the process ends.
+pub fn flush() {
+    BACKLOG.wait_until_written(FLUSH_TIMEOUT);
 }
 
 /// Changes the level of a running log.
-#[expect(dead_code)]
 pub fn set_level(level: Level) {
     if let Some(Err(error)) = FILTER.get().map(|filter| filter.reload(targets(level))) {
         tracing::warn!(%error, "cannot change the log level");
@@ -78,6 +95,7 @@ where
 {
     let fields = fmt::format::debug_fn(|line, field, value| {
         let value = format!("{value:?}");
+        let value = redact(&value);
         match field.name() {
             "message" => line.write_str(&printable(&value)),
             name => write!(line, "{name}={}", printable(&value)),
@@ -100,6 +118,7 @@ struct PrintableJson<W>(W);
 impl<W: Write> Write for PrintableJson<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let line = String::from_utf8_lossy(bytes);
+        let line = redact(&line);
         let line =
             replace_unprintable(line.trim_end(), |character| format!("\\u{:04x}", u32::from(character)));
         self.0.write_all(format!("{line}\n").as_bytes())?;

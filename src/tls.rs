@@ -1,13 +1,18 @@
 //! TLS on rustls: whom we trust as a client, and how we present ourselves as a server.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 use rustls::crypto::CryptoProvider;
-use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::pem::{self, PemObject};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use rustls::{ClientConfig, RootCertStore, ServerConfig};
 use tokio_rustls::TlsAcceptor;
+
+/// Bounds the read when a path names a device or the wrong file.
+const LARGEST_PEM: u64 = 1 << 20;
 
 /// Reading the system's store takes tens of milliseconds, and an http origin never needs it.
 static SYSTEM_ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
@@ -35,6 +40,49 @@ pub fn acceptor(
     let mut config = builder.with_no_client_auth().with_single_cert(chain, key)?;
     config.alpn_protocols = vec![b"h2".into(), b"http/1.1".into()];
     Ok(Arc::new(config).into())
+}
+
+/// An [`acceptor`] from the PEM files of `[tls]`. An error names the file and the fix, and never quotes a file.
+pub fn load(cert: &Path, key: &Path) -> Result<TlsAcceptor, String> {
+    let (cert_pem, key_pem) = (read_pem("tls.cert", cert)?, read_pem("tls.key", key)?);
+    let (cert, key) = (format!("tls.cert ({})", cert.display()), format!("tls.key ({})", key.display()));
+    let damaged = |file: &str| format!("{file} is cut short or damaged; copy it again");
+
+    let chain: Vec<_> =
+        CertificateDer::pem_slice_iter(&cert_pem).collect::<Result<_, _>>().map_err(|_| damaged(&cert))?;
+    if chain.is_empty() {
+        return Err(match PrivateKeyDer::from_pem_slice(&cert_pem) {
+            Ok(_) => {
+                format!("{cert} holds a private key and no certificate; are tls.cert and tls.key swapped?")
+            }
+            Err(_) => format!("{cert} holds no certificate; give a PEM file with BEGIN CERTIFICATE in it"),
+        });
+    }
+    if String::from_utf8_lossy(&key_pem).contains("ENCRYPTED") {
+        return Err(format!("{key} has a passphrase; write a copy without one, with `openssl pkey`"));
+    }
+    let private = PrivateKeyDer::from_pem_slice(&key_pem).map_err(|error| match error {
+        pem::Error::NoItemsFound => format!("{key} holds no private key; give the certificate's key, as PEM"),
+        _ => damaged(&key),
+    })?;
+    acceptor(chain, private).map_err(|error| match error {
+        rustls::Error::InconsistentKeys(_) => format!(
+            "{key} does not match the first certificate in {cert}; give that certificate's key, and put the \
+             site's certificate before its issuers'"
+        ),
+        rustls::Error::InvalidCertificate(_) => {
+            format!("{cert} is not an X.509 v3 certificate; issue it again")
+        }
+        _ => format!("{key} cannot be used ({error}); use RSA of 2048 to 4096 bits, P-256, P-384 or Ed25519"),
+    })
+}
+
+fn read_pem(setting: &str, path: &Path) -> Result<Vec<u8>, String> {
+    let mut pem = Vec::new();
+    File::open(path).and_then(|file| file.take(LARGEST_PEM).read_to_end(&mut pem)).map_err(|error| {
+        format!("cannot read {setting} ({}): {error}; check the path and its permissions", path.display())
+    })?;
+    Ok(pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&pem).to_vec())
 }
 
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is far quicker to build")]

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 use super::chrome::with_renderer;
 use super::settings::SiteFlags;
 use super::{Error, load, say};
+use crate::app::Parts;
 use crate::config::Handle;
 use crate::html;
 use crate::origin::Upstream;
@@ -20,7 +21,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<ExitCode, Error> {
     let config = load(&args.site.sources())?;
-    let origin = Upstream::new(&config.origin, &config.proxy).map_err(Error::usage)?;
+    let Parts { origin, .. } = Parts::build(&config)?;
     report("settings", Ok("valid".to_owned()));
 
     let config = Handle::new(config);

@@ -27,7 +27,7 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
     let fixed = fixed.map(|(key, value)| Flag { name: "demo", key, value: value.to_owned() });
     let sources = Sources { file: None, flags: args.listeners.flags().chain(fixed).collect() };
 
-    let app = App::start(load(&sources)?).await?;
+    let app = App::start(load(&sources)?, sources).await?;
     let root = announce(&app);
     say(format_args!("What a person opens:  {root}{SAMPLE_PRETTY}"));
     say(format_args!("What a crawler gets:  {root}{SAMPLE_UGLY}"));

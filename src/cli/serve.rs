@@ -33,7 +33,7 @@ impl ListenerFlags {
 pub async fn run(args: Args) -> Result<ExitCode, Error> {
     let mut sources = args.site.sources();
     sources.flags.extend(args.listeners.flags());
-    let app = App::start(load(&sources)?).await?;
+    let app = App::start(load(&sources)?, sources).await?;
     let root = announce(&app);
     say(format_args!("Try a snapshot: {root}/?_escaped_fragment_="));
     app.run().await;
@@ -42,10 +42,11 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
 
 /// Says where `app` listens, and returns a URL under which this machine reaches it.
 pub fn announce(app: &App) -> String {
-    say(format_args!("Listening on http://{}", app.address));
+    let scheme = app.scheme();
+    say(format_args!("Listening on {scheme}://{}", app.address));
     if app.address.ip().is_unspecified() {
-        format!("http://{}", SocketAddr::from((Ipv4Addr::LOCALHOST, app.address.port())))
+        format!("{scheme}://{}", SocketAddr::from((Ipv4Addr::LOCALHOST, app.address.port())))
     } else {
-        format!("http://{}", app.address)
+        format!("{scheme}://{}", app.address)
     }
 }

@@ -92,12 +92,16 @@ impl Reader {
         self.check(key, &typed.place, path.and_then(open))
     }
 
+    /// Whether any source has `key`. Call it before the key is read.
+    pub fn is_set(&self, key: &str) -> bool {
+        self.flags.iter().any(|flag| flag.key == key)
+            || self.variables.contains_key(&variable(key))
+            || self.file.iter().any(|(name, _)| name == key)
+    }
+
     /// Notes a problem unless `key` is set. Call it before the key is read.
     pub fn require(&mut self, key: &'static str, fix: &str) {
-        let set = self.flags.iter().any(|flag| flag.key == key)
-            || self.variables.contains_key(&variable(key))
-            || self.file.iter().any(|(name, _)| name == key);
-        if !set {
+        if !self.is_set(key) {
             self.problems
                 .push(Problem { place: self.rule.clone(), message: format!("{key} is not set; {fix}") });
         }

@@ -77,7 +77,7 @@ impl Gateway {
         }));
         let handler = gateway.clone();
         let handle = move |request, _| handler.clone().handle(request);
-        tokio::spawn(server::serve(listener, server::Options::default(), shutdown, handle));
+        tokio::spawn(server::serve(listener, server::Options::default, shutdown, handle));
         Ok(gateway)
     }
 

@@ -3,9 +3,11 @@
 //! hyper's own timer is armed for every request, and covers neither version sniffing nor HTTP/2. Here a
 //! request only notes the time, and one timer per connection looks at the notes when it fires.
 
+use std::future::poll_fn;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::task::Poll;
 use std::time::Duration;
 
 use tokio::time::Instant;
@@ -16,6 +18,8 @@ pub struct Activity {
     /// When something last happened, in milliseconds since `opened`.
     last: AtomicU64,
     in_flight: AtomicUsize,
+    /// A request has arrived.
+    used: AtomicBool,
     /// The last write found the client's window full.
     blocked: AtomicBool,
     /// The socket has become a tunnel.
@@ -30,6 +34,7 @@ impl Activity {
             opened: Instant::now(),
             last: AtomicU64::new(0),
             in_flight: AtomicUsize::new(0),
+            used: AtomicBool::new(false),
             blocked: AtomicBool::new(false),
             upgraded: AtomicBool::new(false),
             cut_off: AtomicBool::new(false),
@@ -38,8 +43,14 @@ impl Activity {
 
     /// Counts a request until the guard is dropped.
     pub fn request(self: &Arc<Self>) -> InFlight {
+        self.used.store(true, Relaxed);
         self.in_flight.fetch_add(1, Relaxed);
         InFlight(Arc::clone(self))
+    }
+
+    /// Resolves once a request has arrived. It sets no waker: poll it after the connection, in the same task.
+    pub async fn used(&self) {
+        poll_fn(|_| if self.used.load(Relaxed) { Poll::Ready(()) } else { Poll::Pending }).await;
     }
 
     /// Notes whether a write had to wait for the client.

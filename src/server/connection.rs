@@ -14,14 +14,22 @@ use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode, Version};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::time::{sleep, timeout};
+use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
+use super::activity::Activity;
 use super::socket::Socket;
 use super::{Peer, limits};
 use crate::body::Body;
 
 /// How long an idle HTTP/2 client gets to acknowledge that the connection is ending.
 const FAREWELL: Duration = Duration::from_millis(500);
+/// How long a shutdown waits for a new connection's handshake, and then for its first request.
+/// Unlike one that has been kept alive, such a connection is not tried again by its client.
+const OPENING: Duration = Duration::from_secs(1);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub type Protocols = auto::Builder<TokioExecutor>;
 
@@ -37,18 +45,40 @@ pub fn protocols() -> Protocols {
     protocols
 }
 
-pub async fn serve<H, F>(
-    socket: Socket,
-    peer: Peer,
-    protocols: Arc<Protocols>,
-    idle_timeout: Duration,
-    shutdown: CancellationToken,
-    handler: H,
-) where
+/// All that serves a connection, but for its bytes.
+pub struct Connection<H> {
+    pub peer: Peer,
+    pub activity: Arc<Activity>,
+    pub protocols: Arc<Protocols>,
+    pub idle_timeout: Duration,
+    pub shutdown: CancellationToken,
+    pub handler: H,
+}
+
+pub async fn serve_tls<H, F>(socket: Socket, acceptor: TlsAcceptor, connection: Connection<H>)
+where
     H: Fn(Request<Incoming>, Peer) -> F + Send + Sync + 'static,
     F: Future<Output = Response<Body>> + Send + 'static,
 {
-    let activity = socket.activity();
+    let peer = connection.peer.address;
+    let shaken = tokio::select! {
+        shaken = timeout(HANDSHAKE_TIMEOUT.min(connection.idle_timeout), acceptor.accept(socket)) => shaken,
+        () = connection.shutdown.cancelled().then(|()| sleep(OPENING)) => return,
+    };
+    match shaken {
+        Ok(Ok(stream)) => serve(stream, connection).await,
+        Ok(Err(error)) => tracing::debug!(%peer, "A TLS handshake failed: {error}"),
+        Err(_) => tracing::debug!(%peer, "A TLS handshake took too long"),
+    }
+}
+
+pub async fn serve<S, H, F>(socket: S, connection: Connection<H>)
+where
+    S: AsyncRead + AsyncWrite + Unpin + Send + 'static,
+    H: Fn(Request<Incoming>, Peer) -> F + Send + Sync + 'static,
+    F: Future<Output = Response<Body>> + Send + 'static,
+{
+    let Connection { peer, activity, protocols, idle_timeout, shutdown, handler } = connection;
     let service = service_fn(|request: Request<Incoming>| {
         let in_flight = activity.request();
         let (version, method_is_connect) = (request.version(), request.method() == hyper::Method::CONNECT);
@@ -75,7 +105,8 @@ pub async fn serve<H, F>(
     let ended = tokio::select! {
         biased;
         ended = connection.as_mut() => Some(ended),
-        () = shutdown.cancelled() => None,
+        // Boxed, so that an idle connection does not carry the timer.
+        _ = shutdown.cancelled().then(|()| Box::pin(timeout(OPENING, activity.used()))) => None,
         () = activity.idle(idle_timeout) => None,
     };
     let ended = match ended {
@@ -83,7 +114,7 @@ pub async fn serve<H, F>(
         None => {
             connection.as_mut().graceful_shutdown();
             let give_up = async {
-                tokio::time::sleep(FAREWELL).await;
+                sleep(FAREWELL).await;
                 activity.idle(if activity.owes_answer() { idle_timeout } else { FAREWELL }).await;
             };
             tokio::select! {

@@ -23,7 +23,7 @@ pub struct Server {
     child: Child,
     stdout: Capture,
     stderr: Capture,
-    _directory: TempDir,
+    directory: TempDir,
 }
 
 impl Server {
@@ -31,7 +31,7 @@ impl Server {
         let mut child = command.spawn().unwrap();
         let stdout = Capture::of(child.stdout.take().unwrap());
         let stderr = Capture::of(child.stderr.take().unwrap());
-        Self { child, stdout, stderr, _directory: directory }
+        Self { child, stdout, stderr, directory }
     }
 
     /// The address of the public listener.
@@ -72,6 +72,11 @@ impl Server {
     pub async fn wait_for_log(&self, part: &str) -> String {
         until(&format!("{part:?} in the log"), async || self.log().contains(part)).await;
         self.log().lines().find(|line| line.contains(part)).unwrap().to_owned()
+    }
+
+    /// Replaces a file in its working directory.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        std::fs::write(self.directory.path().join(name), content).unwrap();
     }
 
     /// Its process id.
