@@ -76,7 +76,7 @@ impl Service {
                 served
             }
             Lookup::Missing => match self.join_render(page, lifetimes, Priority::Client) {
-                Ok(seat) => self.wait(page, seat).await,
+                Ok(seat) => Box::pin(self.wait(page, seat)).await,
                 Err(served) => served,
             },
         }

@@ -24,7 +24,7 @@ use crate::body::{self, Body};
 const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
 /// A connection that was idle for this many sweeps is closed.
 const IDLE_SWEEPS: u32 = 6;
-const MAX_RESPONSE_HEADERS: usize = 1024;
+const MAX_RESPONSE_HEADERS: usize = 256;
 
 pub struct Pool {
     connector: Connector,
