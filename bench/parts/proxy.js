@@ -52,7 +52,9 @@ async function speed({ binary, rounds }) {
   const proxies = await startProxies(binary, origin.url);
   const pages = { ours: `${proxies.ours.url}/page.html`, peer: `${proxies.peer.url}/page.html` };
   const hits = { ours: `${pages.ours}?_escaped_fragment_=state`, peer: `${proxies.peer.url}/cached.html` };
-  for (const side of SIDES) await get(hits[side]);
+  const held = { ...hits, peer: `${proxies.peer.url}/held.html` };
+  const cached = [hits.ours, hits.peer, held.peer];
+  for (const url of cached) await get(url);
 
   const cpus = splitCpus();
   if (!cpus) console.error('Nothing is pinned, which takes taskset and two CPUs.');
@@ -64,7 +66,7 @@ async function speed({ binary, rounds }) {
   /**
    * @param {string} name
    * @param {{ ours: string, peer: string }} urls
-   * @param {number} floor
+   * @param {number} [floor]
    */
   async function race(name, urls, floor) {
     const [rates, costs] = [voidPairs(rounds), voidPairs(rounds)];
@@ -80,9 +82,10 @@ async function speed({ binary, rounds }) {
   }
 
   const passRows = await race('Pass-through', pages, FLOORS.passThrough);
-  for (const side of SIDES) await expectHit(hits[side]);
+  for (const url of cached) await expectHit(url);
   const hitRows = await race('Snapshot hits', hits, FLOORS.hits);
-  for (const side of SIDES) await expectHit(hits[side]);
+  hitRows.push(...(await race('Snapshot hits against open_file_cache', held)));
+  for (const url of cached) await expectHit(url);
   return [...passRows, ...hitRows];
 }
 

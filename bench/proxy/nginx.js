@@ -23,18 +23,23 @@ const BUSY_PAGE = `<!doctype html><title>Busy</title><body><script>
 </script>`;
 
 export function startNginxOrigin() {
-  const files = { 'page.html': PAGE, 'cached.html': PAGE, 'busy.html': BUSY_PAGE };
-  return startNginx('', 'root .; default_type text/html;', files);
+  const files = { 'page.html': PAGE, 'cached.html': PAGE, 'held.html': PAGE, 'busy.html': BUSY_PAGE };
+  return startNginx('open_file_cache max=16;', 'root .; default_type text/html;', files);
 }
 
 /**
- * Passes everything through but /cached.html.
+ * Passes everything through but /cached.html, and /held.html, whose cache file nginx also keeps open.
  * @param {string} origin
  */
 export function startNginxProxy(origin) {
   const http = `
     upstream origin { server ${new URL(origin).host}; keepalive 128; keepalive_requests 1000000000; }
     proxy_cache_path cache keys_zone=pages:1m;`;
+  const cached = `
+    proxy_pass http://origin;
+    proxy_cache pages;
+    proxy_cache_valid 1h;
+    add_header Cache-Status "nginx; $upstream_cache_status";`;
   const server = `
     client_max_body_size 0;
     proxy_request_buffering off;
@@ -47,12 +52,8 @@ export function startNginxProxy(origin) {
     proxy_set_header X-Forwarded-Proto $scheme;
     proxy_set_header X-Forwarded-Host $http_host;
     location / { proxy_pass http://origin; }
-    location = /cached.html {
-      proxy_pass http://origin;
-      proxy_cache pages;
-      proxy_cache_valid 1h;
-      add_header Cache-Status "nginx; $upstream_cache_status";
-    }`;
+    location = /cached.html { ${cached} }
+    location = /held.html { ${cached} open_file_cache max=16; }`;
   return startNginx(http, server);
 }
 
@@ -76,7 +77,6 @@ async function startNginx(http, server, files = {}) {
     http {
       access_log off;
       keepalive_requests 1000000000;
-      open_file_cache max=16;
       ${temporaryPaths.join(' ')}
       ${http}
       server { listen ${address} backlog=1024; ${server} }
