@@ -35,6 +35,7 @@ pub struct Upstream(Arc<Inner>);
 
 struct Inner {
     host: HeaderValue,
+    tls: bool,
     preserve_host: bool,
     response_timeout: Duration,
     pool: Arc<Pool>,
@@ -65,7 +66,13 @@ impl Upstream {
         let host =
             HeaderValue::from_str(authority(url)).map_err(|_| Error::new(authority(url), Fault::Address))?;
         let (response_timeout, pool) = (settings.response_timeout, Pool::new(connector));
-        Ok(Self(Arc::new(Inner { host, preserve_host, response_timeout, pool })))
+        Ok(Self(Arc::new(Inner {
+            host,
+            tls: url.scheme() == "https",
+            preserve_host,
+            response_timeout,
+            pool,
+        })))
     }
 
     /// Opens a connection, TLS included, and closes it without a request.
@@ -91,13 +98,14 @@ impl Upstream {
         let answered = watch.timeout(self.0.response_timeout, exchange);
         let mut response = match answered.await {
             Some(response) => response.map_err(|fault| self.error(fault))?,
+            None if watch.awaits_client() => return Err(self.error(Fault::Stalled)),
             None => return Err(self.error(Fault::Silent(self.0.response_timeout))),
         };
 
         hop_by_hop::strip_response(&mut response);
         *response.version_mut() = Version::HTTP_11;
         if let Some(replaced) = replaced {
-            replaced.restore_location(response.headers_mut(), &self.0.host);
+            replaced.restore_location(response.headers_mut(), &self.0.host, self.0.tls);
         }
         if response.status() == StatusCode::SWITCHING_PROTOCOLS {
             let client = upgrade.ok_or_else(|| self.error(Fault::UnaskedUpgrade))?;

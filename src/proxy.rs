@@ -129,6 +129,7 @@ impl Proxy {
         }
         let text = match status {
             StatusCode::BAD_REQUEST => "The request's body is incomplete or malformed.\n",
+            StatusCode::REQUEST_TIMEOUT => "The request's body took too long to arrive.\n",
             StatusCode::GATEWAY_TIMEOUT => "The site took too long to answer. Please try again.\n",
             _ => "The site is not answering. Please try again.\n",
         };

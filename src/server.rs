@@ -1,6 +1,7 @@
 //! Accepts connections, and hands each request on them to a handler.
 
 mod activity;
+mod answer;
 mod connection;
 mod limits;
 mod shutdown;

@@ -30,6 +30,8 @@ pub(super) enum Fault {
     UnaskedUpgrade,
     /// The client's own body broke off.
     Upload,
+    /// The client stopped sending its body.
+    Stalled,
 }
 
 impl Error {
@@ -42,6 +44,7 @@ impl Error {
         match self.fault {
             Fault::ConnectTimeout | Fault::Silent(_) => StatusCode::GATEWAY_TIMEOUT,
             Fault::Upload => StatusCode::BAD_REQUEST,
+            Fault::Stalled => StatusCode::REQUEST_TIMEOUT,
             _ => StatusCode::BAD_GATEWAY,
         }
     }
@@ -77,6 +80,7 @@ impl fmt::Display for Error {
                 write!(f, "{server} did not answer in HTTP/1 ({why}); check its scheme and port")
             }
             Fault::UnaskedUpgrade => write!(f, "{server} switched protocols unasked; see its own log"),
+            Fault::Stalled => write!(f, "The client stopped sending its request to {server}"),
             Fault::Upload => write!(f, "The client broke off its request to {server}"),
         }
     }

@@ -37,12 +37,13 @@ pub fn set<B>(request: &mut Request<B>, own: &HeaderValue, preserve: bool) -> Op
 
 impl Replaced {
     /// Points a `Location` that names `own` back at the host that the client asked for.
-    pub fn restore_location(&self, headers: &mut HeaderMap, own: &HeaderValue) {
-        let Some(rest) = headers.get(LOCATION).and_then(|to| after_host(to.as_bytes(), own.as_bytes()))
-        else {
-            return;
-        };
-        let scheme: &[u8] = if self.secure { b"https://" } else { b"http://" };
+    ///
+    /// A server that was reached without `tls` and names https wants the client to change scheme.
+    pub fn restore_location(&self, headers: &mut HeaderMap, own: &HeaderValue, tls: bool) {
+        let Some(to) = headers.get(LOCATION).map(HeaderValue::as_bytes) else { return };
+        let Some(rest) = after_host(to, own.as_bytes()) else { return };
+        let secure = self.secure || (!tls && after(to, b"https://").is_some());
+        let scheme: &[u8] = if secure { b"https://" } else { b"http://" };
         if let Ok(location) = HeaderValue::try_from([scheme, self.host.as_bytes(), rest].concat()) {
             headers.insert(LOCATION, location);
         }
@@ -68,7 +69,21 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::after_host;
+    use super::{HeaderMap, HeaderValue, LOCATION, Replaced, after_host};
+
+    #[test]
+    fn https_is_kept_only_where_it_is_a_change_of_scheme() {
+        let replaced = Replaced { host: HeaderValue::from_static("shop.test"), secure: false };
+        for (tls, location, expected) in [
+            (false, "https://app.test/x", "https://shop.test/x"),
+            (false, "http://app.test/x", "http://shop.test/x"),
+            (true, "https://app.test/x", "http://shop.test/x"),
+        ] {
+            let mut headers = HeaderMap::from_iter([(LOCATION, HeaderValue::from_static(location))]);
+            replaced.restore_location(&mut headers, &HeaderValue::from_static("app.test"), tls);
+            assert_eq!(headers[LOCATION], expected);
+        }
+    }
 
     proptest! {
         #![proptest_config(ProptestConfig {

@@ -6,6 +6,8 @@
 
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, Weak};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
@@ -24,6 +26,8 @@ use crate::body::{self, Body};
 const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
 /// A connection that was idle for this many sweeps is closed.
 const IDLE_SWEEPS: u32 = 6;
+/// A connection this many sweeps old is not kept, so that steady traffic too follows a changed address.
+const LIFE_SWEEPS: u32 = 12;
 const MAX_RESPONSE_HEADERS: usize = 256;
 
 pub struct Pool {
@@ -32,6 +36,8 @@ pub struct Pool {
     #[expect(clippy::vec_box)]
     idle: Mutex<Vec<Box<Link>>>,
     sweeper: Once,
+    /// How many sweeps there have been: a clock that costs a request next to nothing.
+    sweeps: AtomicU32,
 }
 
 struct Link {
@@ -39,11 +45,13 @@ struct Link {
     /// `None` once it has closed.
     connection: Option<Pin<Box<dyn Future<Output = hyper::Result<()>> + Send>>>,
     idle_sweeps: u32,
+    /// The pool's count of sweeps when it was opened.
+    opened: u32,
 }
 
 impl Pool {
     pub fn new(connector: Connector) -> Arc<Self> {
-        Arc::new(Self { connector, idle: Mutex::default(), sweeper: Once::new() })
+        Arc::new(Self { connector, idle: Mutex::default(), sweeper: Once::new(), sweeps: AtomicU32::new(0) })
     }
 
     /// Opens a connection, and closes it again.
@@ -88,7 +96,12 @@ impl Pool {
         let (sender, connection) =
             builder.title_case_headers(true).max_headers(MAX_RESPONSE_HEADERS).handshake(stream).await?;
         self.sweeper.call_once(|| drop(tokio::spawn(sweep(Arc::downgrade(self)))));
-        Ok(Box::new(Link { sender, connection: Some(Box::pin(connection.with_upgrades())), idle_sweeps: 0 }))
+        Ok(Box::new(Link {
+            sender,
+            connection: Some(Box::pin(connection.with_upgrades())),
+            idle_sweeps: 0,
+            opened: self.sweeps.load(Relaxed),
+        }))
     }
 
     /// Gives the connection to the answer's body. An upload or an upgrade must go on whether or not that
@@ -113,9 +126,10 @@ impl Pool {
         response.map(Body::from)
     }
 
-    /// Keeps the connection if it is ready for another request. One whose answer was left unread is not.
+    /// Keeps the connection if it is young, and ready for another request. One with an unread answer is not.
     fn take_back(&self, mut link: Box<Link>) {
-        if link.drive(&mut unwakeable()) && link.sender.is_ready() {
+        let age = self.sweeps.load(Relaxed).wrapping_sub(link.opened);
+        if age < LIFE_SWEEPS && link.drive(&mut unwakeable()) && link.sender.is_ready() {
             link.idle_sweeps = 0;
             self.idle().push(link);
         }
@@ -132,6 +146,7 @@ async fn sweep(pool: Weak<Pool>) {
     loop {
         tokio::time::sleep(SWEEP_INTERVAL).await;
         let Some(pool) = pool.upgrade() else { return };
+        pool.sweeps.fetch_add(1, Relaxed);
         pool.idle().retain_mut(|link| {
             link.idle_sweeps += 1;
             link.idle_sweeps <= IDLE_SWEEPS && link.drive(&mut unwakeable())
@@ -204,4 +219,27 @@ impl Drop for Lent {
 
 fn unwakeable() -> Context<'static> {
     Context::from_waker(Waker::noop())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::config::Config;
+
+    #[tokio::test]
+    async fn a_busy_connection_is_kept_until_it_is_old() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap()).parse().unwrap();
+        let pool = Pool::new(
+            Connector::new(&url, None, &Config::from_toml("origin = 'http://site.test'").proxy).unwrap(),
+        );
+        pool.sweeps.store(u32::MAX, Relaxed);
+        pool.take_back(pool.connect().await.unwrap());
+        for (sweeps, kept) in [(LIFE_SWEEPS - 1, 1), (1, 0)] {
+            let link = pool.idle().pop().unwrap();
+            pool.sweeps.fetch_add(sweeps, Relaxed);
+            pool.take_back(link);
+            assert_eq!(pool.idle().len(), kept);
+        }
+    }
 }

@@ -43,12 +43,18 @@ enum Verdict {
     Refused,
 }
 
-/// When the body last moved.
 #[derive(Clone)]
-struct Progress(Arc<Mutex<Instant>>);
+struct Progress(Arc<Mutex<Step>>);
+
+struct Step {
+    /// When the body last moved.
+    moved: Instant,
+    /// The server has room for more, and the client has not sent it.
+    awaits_client: bool,
+}
 
 impl Progress {
-    fn last(&self) -> MutexGuard<'_, Instant> {
+    fn last(&self) -> MutexGuard<'_, Step> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -66,7 +72,8 @@ impl Upload {
         if request.body().is_end_stream() {
             return (request, watch);
         }
-        watch.progress = Some(Progress(Arc::new(Mutex::new(Instant::now()))));
+        watch.progress =
+            Some(Progress(Arc::new(Mutex::new(Step { moved: Instant::now(), awaits_client: false }))));
         request.body_mut().progress.clone_from(&watch.progress);
 
         if request
@@ -110,8 +117,13 @@ impl Watch {
             if let Ok(answer) = timeout(left, answer.as_mut()).await {
                 return Some(answer);
             }
-            left = limit.checked_sub(self.progress.as_ref()?.last().elapsed())?;
+            left = limit.checked_sub(self.progress.as_ref()?.last().moved.elapsed())?;
         }
+    }
+
+    /// Whether it is the client that holds the upload up.
+    pub fn awaits_client(&self) -> bool {
+        self.progress.as_ref().is_some_and(|progress| progress.last().awaits_client)
     }
 
     /// Gives up a body that is still held, and says whether there was one.
@@ -136,11 +148,15 @@ impl hyper::body::Body for Upload {
                 None => return Poll::Ready(Some(Err(io::Error::other("the server refused the body")))),
             }
         }
-        let frame = ready!(Pin::new(&mut self.body).poll_frame(context));
+        let polled = Pin::new(&mut self.body).poll_frame(context);
         if let Some(progress) = &self.progress {
-            *progress.last() = Instant::now();
+            let mut last = progress.last();
+            last.awaits_client = polled.is_pending();
+            if polled.is_ready() {
+                last.moved = Instant::now();
+            }
         }
-        Poll::Ready(frame).map_err(io::Error::other)
+        polled.map_err(io::Error::other)
     }
 
     fn is_end_stream(&self) -> bool {

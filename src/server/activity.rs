@@ -18,6 +18,8 @@ pub struct Activity {
     /// When something last happened, in milliseconds since `opened`.
     last: AtomicU64,
     in_flight: AtomicUsize,
+    /// How many of those wait for the client to open an HTTP/2 window.
+    unread: AtomicUsize,
     /// A request has arrived.
     used: AtomicBool,
     /// The last write found the client's window full.
@@ -34,6 +36,7 @@ impl Activity {
             opened: Instant::now(),
             last: AtomicU64::new(0),
             in_flight: AtomicUsize::new(0),
+            unread: AtomicUsize::new(0),
             used: AtomicBool::new(false),
             blocked: AtomicBool::new(false),
             upgraded: AtomicBool::new(false),
@@ -45,7 +48,7 @@ impl Activity {
     pub fn request(self: &Arc<Self>) -> InFlight {
         self.used.store(true, Relaxed);
         self.in_flight.fetch_add(1, Relaxed);
-        InFlight(Arc::clone(self))
+        InFlight { activity: Arc::clone(self), unread: false }
     }
 
     /// Resolves once a request has arrived. It sets no waker: poll it after the connection, in the same task.
@@ -69,7 +72,8 @@ impl Activity {
     /// Resolves when the client has kept us waiting for `timeout`, to send a request or to read an answer.
     pub async fn idle(&self, timeout: Duration) {
         loop {
-            let waited = if self.in_flight.load(Relaxed) == 0 || self.blocked.load(Relaxed) {
+            let working = self.in_flight.load(Relaxed) > self.unread.load(Relaxed);
+            let waited = if !working || self.blocked.load(Relaxed) {
                 self.opened.elapsed().saturating_sub(Duration::from_millis(self.last.load(Relaxed)))
             } else {
                 Duration::ZERO
@@ -88,17 +92,33 @@ impl Activity {
 
 /// A request whose answer has not ended.
 #[derive(Debug)]
-pub struct InFlight(Arc<Activity>);
+pub struct InFlight {
+    activity: Arc<Activity>,
+    unread: bool,
+}
 
 impl InFlight {
     pub fn activity(&self) -> &Activity {
-        &self.0
+        &self.activity
+    }
+
+    /// Notes whether the answer now waits for the client, rather than for its own next part.
+    pub fn set_unread(&mut self, unread: bool) {
+        if unread {
+            self.activity.touch();
+        }
+        match (std::mem::replace(&mut self.unread, unread), unread) {
+            (false, true) => self.activity.unread.fetch_add(1, Relaxed),
+            (true, false) => self.activity.unread.fetch_sub(1, Relaxed),
+            _ => return,
+        };
     }
 }
 
 impl Drop for InFlight {
     fn drop(&mut self) {
-        self.0.touch();
-        self.0.in_flight.fetch_sub(1, Relaxed);
+        self.activity.touch();
+        self.set_unread(false);
+        self.activity.in_flight.fetch_sub(1, Relaxed);
     }
 }

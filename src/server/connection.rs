@@ -8,10 +8,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use http_body_util::BodyExt;
 use hyper::body::Incoming;
 use hyper::service::service_fn;
-use hyper::{Request, Response, StatusCode, Version};
+use hyper::{Request, Response, StatusCode};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use hyper_util::server::conn::auto;
 use tokio::io::{AsyncRead, AsyncWrite};
@@ -20,6 +19,7 @@ use tokio_rustls::TlsAcceptor;
 use tokio_util::sync::CancellationToken;
 
 use super::activity::Activity;
+use super::answer::Answer;
 use super::socket::Socket;
 use super::{Peer, limits};
 use crate::body::Body;
@@ -91,13 +91,7 @@ where
             if status == StatusCode::SWITCHING_PROTOCOLS || (method_is_connect && status.is_success()) {
                 in_flight.activity().upgraded.store(true, Relaxed);
             }
-            // The guard moves into the body, so the request counts until its last byte.
-            Ok::<_, Infallible>(response.map(|body| {
-                body.map_err(move |error| {
-                    in_flight.activity().cut_off.store(version == Version::HTTP_10, Relaxed);
-                    error
-                })
-            }))
+            Ok::<_, Infallible>(response.map(|body| Answer::new(body, in_flight, version)))
         })
     });
 

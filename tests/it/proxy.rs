@@ -4,6 +4,8 @@ mod bodies;
 mod faults;
 mod heads;
 mod lifecycle;
+mod origins;
+mod pace;
 
 use std::net::SocketAddr;
 

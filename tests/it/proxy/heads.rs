@@ -156,3 +156,21 @@ async fn the_access_log_holds_no_secrets() {
     assert_has(&proxy.wait_for_log("/account").await, "200");
     assert!(!proxy.log().contains("s3cret"));
 }
+
+#[tokio::test]
+async fn a_url_cannot_forge_a_log_line() {
+    let origin = Origin::serving("shell");
+    for format in ["text", "json"] {
+        let proxy = proxy(&origin, &format!("[log]\naccess = true\nformat = '{format}'")).await;
+        let forgery = "%0d%0a%1b[2J\u{85}\u{9b}forged";
+        for target in [format!("/passed{forgery}"), format!("/?_escaped_fragment_=rendered{forgery}")] {
+            send(&proxy, format!("GET {target} HTTP/1.0\r\n\r\n")).await.read_to_end().await;
+        }
+        proxy.signal(Signal::TERM);
+        let log = proxy.exit().await.stderr;
+        for start in ["/passed", "#!rendered"] {
+            assert!(log.lines().any(|line| line.contains(start) && line.contains("forged")), "{log}");
+        }
+        assert!(!log.contains(|letter: char| letter.is_control() && letter != '\n'), "{log:?}");
+    }
+}

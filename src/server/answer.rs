@@ -1,0 +1,57 @@
+//! An answer's body, which tells its connection's [`Activity`](super::activity::Activity) how it fares.
+
+use std::pin::Pin;
+use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll};
+
+use hyper::Version;
+use hyper::body::{Body, Frame, SizeHint};
+
+use super::activity::InFlight;
+
+/// It holds the request's guard, so the request counts until its last byte.
+pub struct Answer<B> {
+    body: B,
+    in_flight: InFlight,
+    version: Version,
+}
+
+impl<B> Answer<B> {
+    pub fn new(body: B, in_flight: InFlight, version: Version) -> Self {
+        let mut answer = Self { body, in_flight, version };
+        answer.set_unread(true);
+        answer
+    }
+
+    /// A full HTTP/2 window never blocks the socket. Its only sign is that hyper stops asking for frames.
+    fn set_unread(&mut self, unread: bool) {
+        if self.version == Version::HTTP_2 {
+            self.in_flight.set_unread(unread);
+        }
+    }
+}
+
+impl<B: Body + Unpin> Body for Answer<B> {
+    type Data = B::Data;
+    type Error = B::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<B::Data>, B::Error>>> {
+        let polled = Pin::new(&mut self.body).poll_frame(context);
+        self.set_unread(polled.is_ready());
+        if let Poll::Ready(Some(Err(_))) = polled {
+            self.in_flight.activity().cut_off.store(self.version == Version::HTTP_10, Relaxed);
+        }
+        polled
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
+    }
+}
