@@ -6,6 +6,7 @@ mod event;
 mod flags;
 mod json;
 mod locate;
+mod memory;
 mod pipe;
 mod process;
 mod profile;

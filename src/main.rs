@@ -10,6 +10,7 @@ mod config;
 mod demo;
 mod fragment;
 mod html;
+mod machine;
 mod origin;
 mod pattern;
 mod proxy;

@@ -1,5 +1,6 @@
 //! Renders one state of the site in Chrome: a URL in, a document and a trace out.
 
+mod canary;
 mod document;
 mod faults;
 mod gateway;
@@ -24,8 +25,9 @@ pub use self::outcome::{Capture, Fate, Options, Outcome, Rendered, Trace};
 use self::pool::Pool;
 use self::visit::Visit;
 use crate::chrome::{Launch, Supervisor};
-use crate::config;
+use crate::config::{self, Config};
 use crate::fragment::Page;
+use crate::machine;
 use crate::server::Shutdown;
 use crate::snapshot::{Cause, Problem};
 
@@ -54,7 +56,8 @@ impl Renderer {
             port: settings.site.url.port_or_known_default().unwrap_or(80),
         });
         let cpus = std::thread::available_parallelism().map_or(1, usize::from);
-        let concurrency = settings.render.concurrency.unwrap_or(2 * cpus);
+        let concurrency =
+            settings.render.concurrency.unwrap_or_else(|| places(&settings, cpus, machine::memory_limit()));
         let pool = Pool::new(gateway.url());
         Ok(Self(Arc::new(Inner { config, concurrency, chrome, gateway, pool, shutdown })))
     }
@@ -108,5 +111,24 @@ impl Renderer {
         self.0.pool.give_back(tab);
         drop(lease);
         rendered
+    }
+}
+
+/// Two renders a CPU, since each spends some of its time waiting; and no more than fit in memory.
+fn places(config: &Config, cpus: usize, memory: Option<u64>) -> usize {
+    const BROWSER: u64 = 256 << 20;
+    const TAB: u64 = 200 << 20;
+    let room = memory.map_or(u64::MAX, |memory| memory.saturating_sub(BROWSER + config.cache.max_memory));
+    (2 * cpus).min((room / TAB).try_into().unwrap_or(usize::MAX)).clamp(1, 32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_default_concurrency_fits_both_the_cpus_and_the_memory() {
+        let places = |cpus, mib: u64| places(&Config::from_toml(""), cpus, Some(mib << 20));
+        assert_eq!([places(2, 8192), places(64, 1024), places(64, 256), places(64, 1 << 20)], [4, 2, 1, 32]);
     }
 }

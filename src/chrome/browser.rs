@@ -2,8 +2,12 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
+use bytesize::ByteSize;
+use rustix::process::{Pid, Signal, kill_process};
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
@@ -11,13 +15,21 @@ use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 
 use super::flags::Launch;
+use super::memory::{self, Census, Remedy};
 use super::pipe::{self, Session};
 use super::process::Process;
+use crate::machine;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const PING_INTERVAL: Duration = Duration::from_secs(1);
 /// The browser process runs no page's code, so only a stuck one is silent for this long.
 const PING_TIMEOUT: Duration = Duration::from_secs(5);
+/// How often memory is looked at during renders. A page can take 100 MiB in this time.
+const MEMORY_INTERVAL: Duration = Duration::from_millis(50);
+/// Chrome grows with use, so it is replaced after this many renders.
+const MOST_RENDERS: u32 = 2000;
+/// A Chrome that has done fewer has not grown, and another would be no smaller.
+const FEWEST_RENDERS: u32 = 20;
 
 /// A Chrome that has answered.
 pub struct Browser {
@@ -28,6 +40,7 @@ pub struct Browser {
     pub executable: PathBuf,
     retired: CancellationToken,
     leases: TaskTracker,
+    renders: AtomicU32,
 }
 
 /// Keeps a retired browser running until the work in it is done.
@@ -55,9 +68,16 @@ impl Browser {
         let parts = Parts { process, pipe: tokio::spawn(work) };
         match timeout(START_TIMEOUT, session.version()).await {
             Ok(Ok((product, user_agent))) => {
-                let (executable, retired, leases) =
-                    (executable.into(), CancellationToken::new(), TaskTracker::new());
-                Ok((Arc::new(Self { session, product, user_agent, executable, retired, leases }), parts))
+                let browser = Self {
+                    session,
+                    product,
+                    user_agent,
+                    executable: executable.into(),
+                    retired: CancellationToken::new(),
+                    leases: TaskTracker::new(),
+                    renders: AtomicU32::new(0),
+                };
+                Ok((Arc::new(browser), parts))
             }
             Ok(Err(_)) => Err(format!("it exited{}", parts.end().await)),
             Err(_) => Err(format!("it did not answer{}", parts.end().await)),
@@ -79,6 +99,9 @@ impl Browser {
 
     pub(super) fn lease(self: &Arc<Self>) -> Option<Lease> {
         let token = self.leases.token();
+        if self.renders.fetch_add(1, Relaxed) == MOST_RENDERS {
+            self.retire("it has done its share of renders");
+        }
         self.is_serving().then(|| Lease { browser: Arc::clone(self), _token: token })
     }
 
@@ -93,17 +116,51 @@ impl Browser {
             self.leases.close();
             self.leases.wait().await;
         };
+        let group = parts.process.group();
         let fault = tokio::select! {
             biased;
             () = stop.cancelled() => None,
             () = spent => None,
             _ = &mut parts.pipe => Some("exited"),
             () = self.hung() => Some("stopped answering"),
+            () = self.overgrown(group) => Some("was ended before it ran the machine or container out of memory"),
         };
         self.retired.cancel();
         let said = parts.end().await;
         if let Some(fault) = fault {
             tracing::warn!("Chrome {fault}{said}. Starting another.");
+        }
+    }
+
+    /// Deals with a tab that takes too much memory. Returns if only ending Chrome will do.
+    async fn overgrown(&self, group: Pid) {
+        let limit = machine::memory_limit().unwrap_or(u64::MAX);
+        let mut census = Census::new(group);
+        let mut idle_looks = 0;
+        loop {
+            sleep(MEMORY_INTERVAL).await;
+            idle_looks = if self.leases.is_empty() { idle_looks % 40 + 1 } else { 0 };
+            if (1..40).contains(&idle_looks) {
+                continue;
+            }
+            let Ok(((processes, own), kept)) = tokio::task::spawn_blocking(|| (census.take(), census)).await
+            else {
+                return;
+            };
+            census = kept;
+            let idle = idle_looks > 0 && self.renders.load(Relaxed) >= FEWEST_RENDERS;
+            match memory::remedy(&processes, own, limit, idle) {
+                Some(Remedy::KillTab(tab)) => {
+                    let size = ByteSize(tab.bytes);
+                    tracing::warn!(
+                        "Ended a tab that took {size} of memory. Mend the page, or give snapfront more."
+                    );
+                    let _ = Pid::from_raw(tab.id).map(|id| kill_process(id, Signal::KILL));
+                }
+                Some(Remedy::KillAll) => return,
+                Some(Remedy::Retire) => self.retire("it has grown"),
+                None => {}
+            }
         }
     }
 

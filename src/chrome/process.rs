@@ -72,8 +72,14 @@ impl Process {
         let group = Group(id.ok_or_else(|| io::Error::other("it exited at once"))?);
         let own = rustix::process::getpriority_process(None).unwrap_or(0);
         let _ = rustix::process::setpriority_pgrp(Some(group.0), own + NICENESS);
+        // If memory runs out all the same, Linux then picks Chrome and not the proxy.
+        let _ = std::fs::write(format!("/proc/{}/oom_score_adj", group.0.as_raw_pid()), "1000");
         let stderr = tokio::spawn(tail(child.stderr.take()));
         Ok((Self { child, group, stderr, profile }, to_chrome, from_chrome))
+    }
+
+    pub fn group(&self) -> Pid {
+        self.group.0
     }
 
     /// Kills and reaps the group, and removes the profile. Returns the last that Chrome said.

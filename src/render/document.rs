@@ -23,7 +23,7 @@ pub struct Document {
     pub headers: HeaderMap,
     /// The id of its request, once its head has come.
     pub request: Option<String>,
-    pub loads: u32,
+    loads: u32,
     redirected: bool,
 }
 

@@ -33,6 +33,9 @@ use crate::server::{self, Shutdown};
 /// From the range kept for documentation, so that a render never passes a localhost-only rule.
 const CLIENT_ADDRESS: &str = "192.0.2.1";
 
+/// An empty page that the gateway answers by itself.
+pub const CANARY_URL: &str = "http://canary.snapfront.invalid/";
+
 /// A handle on the running gateway.
 #[derive(Clone)]
 pub struct Gateway(Arc<Inner>);
@@ -101,6 +104,7 @@ impl Gateway {
             return self.tunnel(request).await;
         }
         match Url::parse(&request.uri().to_string()) {
+            Ok(url) if url.as_str() == CANARY_URL => Response::new(body::full("<!doctype html>")),
             Ok(url) => self.forward(request, url).await,
             Err(_) => status(StatusCode::BAD_REQUEST),
         }

@@ -9,6 +9,7 @@ use tokio::task::JoinHandle;
 use tokio::time::timeout;
 
 use super::Options;
+use super::canary::Canary;
 use super::tab::{OPEN_TIMEOUT, Tab};
 use crate::chrome::Browser;
 use crate::config::Config;
@@ -20,13 +21,14 @@ const WIPE_TIMEOUT: Duration = Duration::from_secs(2);
 /// Holds no more tabs than there have been renders at once.
 pub struct Pool {
     proxy: String,
+    canary: Canary,
     /// Wiped, or being wiped. The last one given back is last.
     tabs: Mutex<Vec<JoinHandle<Option<Tab>>>>,
 }
 
 impl Pool {
     pub fn new(proxy: String) -> Self {
-        Self { proxy, tabs: Mutex::default() }
+        Self { canary: Canary::new(proxy.clone()), proxy, tabs: Mutex::default() }
     }
 
     /// A clean tab of `browser`.
@@ -51,7 +53,14 @@ impl Pool {
     }
 
     pub fn give_back(&self, tab: Tab) {
-        self.tabs().push(tokio::spawn(async { timeout(WIPE_TIMEOUT, tab.wipe()).await.ok().flatten() }));
+        let (canary, browser, timed_out) = (self.canary.clone(), tab.browser(), tab.timed_out);
+        self.tabs().push(tokio::spawn(async move {
+            let wiped = timeout(WIPE_TIMEOUT, tab.wipe()).await;
+            if timed_out || wiped.is_err() {
+                canary.send(browser);
+            }
+            wiped.ok().flatten()
+        }));
     }
 
     /// The ready tab that was used last, whose caches are warmest; else the one that will be ready first.

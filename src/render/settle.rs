@@ -53,6 +53,7 @@ impl Visit<'_> {
             Ok(sight) => self.captured(sight, progress.shell.0).await,
             Err(outcome) => outcome,
         };
+        self.tab.timed_out = timed_out.is_some();
         self.tab.reusable &= timed_out.is_none() && !matches!(outcome, Outcome::Failed(_));
         self.tab.reusable &= self.requests.beacons().all(|beacon| is_blocked(self.config, &beacon.url));
 
@@ -267,9 +268,6 @@ impl Visit<'_> {
 
     async fn last_sight(&mut self, problem: &Problem) -> Result<Sight, Outcome> {
         self.trace.reason = "render.timeout ran out";
-        if self.document.loads == 0 {
-            self.tab.blame_browser("it did not ask for a page");
-        }
         let capture = self.tab.session.evaluate(script::CAPTURE.into(), None);
         match timeout(LAST_CHANCE, self.during(capture)).await {
             Ok(Ok(Ok(sight))) if self.commits > 0 => Ok(sight),

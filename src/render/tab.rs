@@ -15,6 +15,8 @@ pub const OPEN_TIMEOUT: Duration = Duration::from_secs(15);
 const VIEWPORT: (u32, u32) = (1366, 768);
 /// A tab's process grows with use, so it is replaced after this many renders.
 const MOST_RENDERS: u32 = 200;
+/// Or when its heaps have come to this many bytes.
+const LARGEST_HEAP: f64 = 256e6;
 
 pub struct Tab {
     pub session: Session,
@@ -26,15 +28,27 @@ pub struct Tab {
     pub reusable: bool,
     /// Whether Chrome may have cached data that the gateway could not see.
     pub cached_data: bool,
+    /// Whether its render ran out of time, which may be Chrome's fault.
+    pub timed_out: bool,
     renders: u32,
     config: Arc<Config>,
     context: Context,
 }
 
 /// Dropping it closes the tab and ends its process, whatever the page is doing.
-struct Context {
+pub struct Context {
     browser: Arc<Browser>,
     id: String,
+}
+
+impl Context {
+    pub async fn create(browser: Arc<Browser>, proxy: String) -> Result<Self, Error> {
+        Ok(Self { id: browser.session.create_context(proxy).await?, browser })
+    }
+
+    pub async fn create_tab(&self) -> Result<(Session, Events, String), Error> {
+        self.browser.session.create_tab(self.id.clone()).await
+    }
 }
 
 impl Drop for Context {
@@ -51,8 +65,8 @@ impl Tab {
         proxy: String,
         options: Options,
     ) -> Result<Self, Problem> {
-        let context = Context { id: browser.session.create_context(proxy).await?, browser };
-        let (session, events, frame) = context.browser.session.create_tab(context.id.clone()).await?;
+        let context = Context::create(browser, proxy).await?;
+        let (session, events, frame) = context.create_tab().await?;
         let render = &config.render;
         // Front proxies look for "Prerender"; "HeadlessChrome" would set off bot defences.
         let chrome = context.browser.user_agent.replace("HeadlessChrome", "Chrome");
@@ -91,6 +105,7 @@ impl Tab {
             options,
             reusable,
             cached_data: false,
+            timed_out: false,
             renders: 0,
             config,
             context,
@@ -104,9 +119,8 @@ impl Tab {
             && !self.events.is_closed()
     }
 
-    /// Has Chrome replaced, because it did not do its part.
-    pub fn blame_browser(&self, reason: &str) {
-        self.context.browser.retire(reason);
+    pub fn browser(&self) -> Arc<Browser> {
+        Arc::clone(&self.context.browser)
     }
 
     /// Makes the tab as new, but for the scripts, styles and fonts that it has cached.
@@ -120,12 +134,14 @@ impl Tab {
         let cleared = async {
             session.evaluate::<IgnoredAny>(script::LEAVE.into(), None).await?;
             let failure = session.navigate("about:blank").await?;
+            // Its reply also shows that the blank page has taken over.
             session.evaluate::<IgnoredAny>("0".into(), None).await?;
+            let heap = session.heap_size();
             if self.cached_data {
                 session.clear_http_cache().await?;
             }
             session.clear(self.config.site.url.origin().ascii_serialization()).await?;
-            Ok::<_, Error>(failure.is_none())
+            Ok::<_, Error>(failure.is_none() && heap.await? < LARGEST_HEAP)
         };
         if !cleared.await.ok()? {
             return None;

@@ -154,6 +154,14 @@ impl Session {
         cookies.await.and(storage.await)
     }
 
+    /// The bytes that the tab's scripts and documents take, garbage included.
+    pub fn heap_size(&self) -> Reply<f64> {
+        self.call(Runtime::GetHeapUsage(None), |usage: serde_json::Value| {
+            let parts = ["totalSize", "embedderHeapUsedSize", "backingStorageSize"];
+            Ok(parts.iter().filter_map(|part| usage[part].as_f64()).sum())
+        })
+    }
+
     pub fn clear_http_cache(&self) -> Reply<()> {
         self.run(Network::ClearBrowserCache(None))
     }
