@@ -1,6 +1,6 @@
 # Each target first installs what it needs and lacks; see scripts/install-missing.
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench soak
 
 # Serves the built-in site. For example: make demo ARGS="--listen 9000"
 demo:
@@ -22,3 +22,9 @@ bench:
 	@scripts/install-missing cc chrome node nginx wrk
 	cargo build --locked --release
 	node bench/run.js $(PARTS)
+
+# Renders 10,000 pages while Chrome and the origin fail; see docs/performance.md. For example: make soak RENDERS=1000
+soak:
+	@scripts/install-missing cc chrome node
+	cargo build --locked --release
+	node bench/soak.js
