@@ -60,8 +60,7 @@ impl Census {
     pub fn take(&mut self) -> (Vec<Use>, u64) {
         let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
         let ids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        let belongs =
-            |id| Pid::from_raw(id).is_some_and(|id| rustix::process::getpgid(Some(id)) == Ok(self.group));
+        let belongs = |id| group_of(id) == Some(self.group.as_raw_pid());
         self.is_member =
             ids.map(|id| (id, self.is_member.get(&id).copied().unwrap_or_else(|| belongs(id)))).collect();
         let members = self.is_member.iter().filter(|(_, member)| **member).filter_map(|(&id, _)| {
@@ -71,6 +70,12 @@ impl Census {
         });
         (members.collect(), private_bytes("self").unwrap_or(0))
     }
+}
+
+/// Not rustix's `getpgid`, which cannot return the 0 of a group that began outside our container.
+fn group_of(process: i32) -> Option<i32> {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).ok()?;
+    stat.rsplit_once(") ")?.1.split(' ').nth(2)?.parse().ok()
 }
 
 fn private_bytes(process: &str) -> Option<u64> {
