@@ -6,6 +6,7 @@
 
 mod address;
 mod caching;
+mod disguise;
 mod egress;
 mod location;
 mod trackers;
@@ -118,7 +119,11 @@ impl Gateway {
         origin::strip_hop_by_hop(&mut request);
         let route =
             config.render.routes.iter().position(|(pattern, _)| pattern.matches_url(&config.site, &url));
-        let upstream = if is_blocked(config, &url) && !is_page_request(request.headers()) {
+        let forbidden = match is_page_request(request.headers()) {
+            true => config.site.owns(&url) && disguise::hides_guarded_path(config, &url),
+            false => is_blocked(config, &url),
+        };
+        let upstream = if forbidden {
             return status(StatusCode::FORBIDDEN);
         } else if let Some(route) = route.and_then(|index| upstreams.routes.get(index)) {
             introduce(request.headers_mut(), config, &url);
@@ -139,7 +144,9 @@ impl Gateway {
             Ok(mut response) => {
                 self.0.obstacles.invalidate(&egress::endpoint(&url));
                 caching::limit(&mut response);
-                if config.site.owns(&url) {
+                if let Some((_, target)) = route.and_then(|index| config.render.routes.get(index)) {
+                    location::publish(response.headers_mut(), target, &url);
+                } else if config.site.owns(&url) {
                     location::publish(response.headers_mut(), &config.origin, &config.site.url);
                 }
                 response
@@ -166,7 +173,7 @@ impl Gateway {
     }
 }
 
-/// Chrome sends this header for documents only. The render has already decided on those.
+/// Chrome sends this header for documents only. The render has already applied `render.block` to those.
 fn is_page_request(headers: &HeaderMap) -> bool {
     headers.contains_key("upgrade-insecure-requests")
 }

@@ -1,4 +1,4 @@
-//! Keeps the origin's own address out of its redirects.
+//! Keeps the address of the origin, or of a route's server, out of its redirects.
 //!
 //! Many servers build a `Location` from the address or the port that they listen on. A crawler cannot
 //! follow it, and a render would be refused it as private.
