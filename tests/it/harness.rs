@@ -4,6 +4,9 @@
 //! tests run side by side, and a slow machine only makes them slower.
 
 mod client;
+#[cfg(target_os = "linux")]
+mod family;
+mod gated;
 mod launch;
 mod origin;
 mod process;
@@ -13,6 +16,7 @@ mod reply;
 use std::time::{Duration, Instant};
 
 pub use client::{Answer, request};
+pub use gated::Gated;
 pub use launch::{Launch, command, serve};
 pub use origin::Origin;
 pub use process::{Server, Signal};

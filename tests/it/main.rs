@@ -1,14 +1,18 @@
 //! Tests of the real binary, against real origins and real Chrome.
 
 mod cache;
+mod chrome;
 mod commands;
 mod demo;
+mod disk;
+mod egress;
 mod fidelity;
 mod gateway;
 mod harness;
 mod inspect;
 mod isolation;
 mod logs;
+mod overload;
 mod proxy;
 mod reload;
 mod scheme;
