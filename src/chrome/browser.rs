@@ -79,8 +79,8 @@ impl Browser {
                 };
                 Ok((Arc::new(browser), parts))
             }
-            Ok(Err(_)) => Err(format!("it exited{}", parts.end().await)),
-            Err(_) => Err(format!("it did not answer{}", parts.end().await)),
+            Ok(Err(_)) => Err(format!("it exited{}", last_words(&parts.end().await))),
+            Err(_) => Err(format!("it did not answer{}", last_words(&parts.end().await))),
         }
     }
 
@@ -128,6 +128,8 @@ impl Browser {
         self.retired.cancel();
         let said = parts.end().await;
         if let Some(fault) = fault {
+            // Whatever else it said may be hours old.
+            let said = if said.contains("FATAL") { last_words(&said) } else { String::new() };
             tracing::warn!("Chrome {fault}{said}. Starting another.");
         }
     }
@@ -145,7 +147,8 @@ impl Browser {
             }
             let Ok(((processes, own), kept)) = tokio::task::spawn_blocking(|| (census.take(), census)).await
             else {
-                return;
+                // The panic has been logged. Chrome is better left unwatched than ended for it.
+                return std::future::pending().await;
             };
             census = kept;
             let idle = idle_looks > 0 && self.renders.load(Relaxed) >= FEWEST_RENDERS;
@@ -180,15 +183,19 @@ impl Browser {
 }
 
 impl Parts {
-    /// Returns the most telling of Chrome's last words, ready to follow a verb.
+    /// Returns the end of Chrome's stderr.
     async fn end(self) -> String {
         self.pipe.abort();
-        let said = self.process.end().await;
-        let telling = |line: &&str| line.contains("FATAL") || line.contains("sandbox");
-        let line = said.lines().find(telling).or_else(|| said.lines().rfind(|line| !line.trim().is_empty()));
-        line.map_or_else(String::new, |line| {
-            let words = line.split_once("] ").map_or(line, |(_, words)| words);
-            format!(", saying \"{}\"", words.trim().chars().take(200).collect::<String>())
-        })
+        self.process.end().await
     }
+}
+
+/// The most telling line of what Chrome `said`, ready to follow a verb.
+fn last_words(said: &str) -> String {
+    let telling = |line: &&str| line.contains("FATAL") || line.contains("sandbox");
+    let line = said.lines().find(telling).or_else(|| said.lines().rfind(|line| !line.trim().is_empty()));
+    line.map_or_else(String::new, |line| {
+        let words = line.split_once("] ").map_or(line, |(_, words)| words);
+        format!(", saying \"{}\"", words.trim().chars().take(200).collect::<String>())
+    })
 }
