@@ -86,9 +86,9 @@ impl App {
     /// Serves until SIGTERM or SIGINT, and then drains. A second signal cuts the drain short.
     pub async fn run(self) {
         let Self { listener, config, sources, parts, renderer, mut signals, hangup, .. } = self;
-        let service = Service::new(config.clone(), renderer.clone());
+        let service = Service::open(config.clone(), renderer.clone());
         let origin = parts.origin.clone();
-        let current = Arc::new(Current::new(config.clone(), service, parts));
+        let current = Arc::new(Current::new(config.clone(), service.clone(), parts));
         let reloads = tokio::spawn(Arc::clone(&current).reload_on(hangup, sources));
         let options = {
             let current = Arc::clone(&current);
@@ -118,6 +118,7 @@ impl App {
         }
         // Last, because a request that is being drained may be waiting for a render.
         renderer.stop().await;
+        service.flush().await;
     }
 }
 

@@ -1,10 +1,13 @@
-//! Snapshots and their forms in memory, within one budget of bytes.
+//! Snapshots and their forms in memory, within one budget of bytes. [`Tiers`] puts a disk behind it.
 //!
 //! Nothing here expires: whoever reads a snapshot works out its freshness. A form is an entry of its own,
 //! because moka weighs an entry only once, and is good only for the snapshot and recipe that it came from.
 
+mod disk;
 mod flights;
 mod form;
+mod record;
+mod tiers;
 
 use std::ptr;
 use std::sync::{Arc, Weak};
@@ -12,8 +15,10 @@ use std::sync::{Arc, Weak};
 use hyper::HeaderMap;
 use moka::policy::EvictionPolicy;
 
+pub use self::disk::Disk;
 pub use self::flights::{Flights, Seat};
 pub use self::form::{Encoding, Form, Recipe};
+pub use self::tiers::Tiers;
 use crate::fragment::Page;
 use crate::snapshot::Snapshot;
 

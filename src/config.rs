@@ -3,9 +3,11 @@
 //! To add one, give it a field and a line in its section's `read`, and a row in `docs/settings.md`.
 //! Its variable, and its place among the suggestions for a mistyped key, follow from that line.
 //! If a reload cannot apply it, give it a line in `restart` too.
+//! If it changes what a page shows, give it one in `fingerprint`.
 
 mod address;
 mod file;
+mod fingerprint;
 mod parse;
 mod problem;
 mod reader;
@@ -32,6 +34,7 @@ pub use self::{
     sources::{Flag, Sources},
 };
 use crate::fragment::{HashPrefix, Site};
+use crate::snapshot::Fingerprint;
 
 /// Every setting, checked and with its default filled in. `docs/settings.md` describes each.
 #[derive(Clone, Debug)]
@@ -47,6 +50,8 @@ pub struct Config {
     pub snapshot: Snapshot,
     pub log: Log,
     pub rules: Vec<Rule>,
+    /// Before rules; [`Config::policy`] gives that of a page.
+    fingerprint: Fingerprint,
 }
 
 impl Config {
@@ -55,6 +60,7 @@ impl Config {
         let origin = reader.get("origin", "http://origin.invalid", address::origin);
         let public_url = reader.optional("public_url", address::public_url);
         let prefixes = [("#!", HashPrefix::Bang), ("#", HashPrefix::Plain)];
+        let (render, snapshot) = (Render::read(reader), Snapshot::read(reader));
         Self {
             site: Site {
                 url: public_url.as_ref().unwrap_or(&origin).clone(),
@@ -71,8 +77,9 @@ impl Config {
             proxy: Proxy::read(reader),
             tls: Tls::read(reader),
             cache: Cache::read(reader),
-            render: Render::read(reader),
-            snapshot: Snapshot::read(reader),
+            fingerprint: fingerprint::of(&render, &snapshot),
+            render,
+            snapshot,
             log: Log::read(reader),
             rules: reader.rules(Rule::read),
         }

@@ -13,8 +13,8 @@ use self::queue::{Priority, Queue, Ticket};
 use self::store::{Lookup, Store};
 use self::verdict::Judge;
 pub use self::verdict::Verdict;
-use crate::cache::{Cache, Flights, Seat};
-use crate::config::{self, Policy};
+use crate::cache::{Cache, Disk, Flights, Seat, Tiers};
+use crate::config::{self, Config, Policy};
 use crate::fragment::Page;
 use crate::render::{Options, Outcome, Rendered, Renderer, Trace};
 use crate::snapshot::{Cause, Lifetimes, Problem, Snapshot};
@@ -55,30 +55,64 @@ struct Shared {
 }
 
 impl Service {
-    /// A service with an empty cache.
+    /// A service with an empty cache, which leaves `cache.dir` alone.
     pub fn new(config: config::Handle, renderer: Renderer) -> Self {
-        let store = Store::new(config.get().cache.max_memory);
+        Self::with_disk(config, renderer, None)
+    }
+
+    /// A service that uses `cache.dir`, if that is set. Call [`Service::flush`] before the process ends.
+    pub fn open(config: config::Handle, renderer: Renderer) -> Self {
+        let Config { cache, site, .. } = &*config.get();
+        let disk = cache.dir.clone().map(|dir| Disk::open(dir, cache.max_disk, site.clone()));
+        Self::with_disk(config, renderer, disk)
+    }
+
+    fn with_disk(config: config::Handle, renderer: Renderer, disk: Option<Disk>) -> Self {
+        let store = Store::new(Tiers::new(config.get().cache.max_memory, disk));
         let queue = Queue::new(renderer.concurrency());
         Self(Arc::new(Shared { config, renderer, store, queue, flights: Flights::default() }))
     }
 
     /// Where the forms of served snapshots are kept.
     pub fn cache(&self) -> &Cache {
-        &self.0.store.cache
+        &self.0.store.tiers.memory
+    }
+
+    /// Waits a few seconds at most for the snapshots that are not on disk yet.
+    pub async fn flush(&self) {
+        self.0.store.tiers.flush().await;
     }
 
     /// The page's snapshot, rendered first if need be. The render goes on if the caller gives up.
     pub async fn get(&self, page: &Page, lifetimes: Lifetimes) -> Served {
-        match self.0.store.look_up(page, lifetimes, SystemTime::now()) {
-            Lookup::Ready(served) => served,
+        match self.at_once(page, self.cache().get(page), lifetimes) {
+            None | Some(Served::Unavailable { .. }) => {}
+            Some(served) => return served,
+        }
+        // Boxed, so that the future of a hit stays small.
+        Box::pin(self.load_or_render(page, lifetimes)).await
+    }
+
+    async fn load_or_render(&self, page: &Page, lifetimes: Lifetimes) -> Served {
+        let stored = self.0.store.tiers.load(page).await;
+        if let Some(served) = self.at_once(page, stored.clone(), lifetimes) {
+            return served;
+        }
+        match self.join_render(page, stored, lifetimes, Priority::Client) {
+            Ok(seat) => self.wait(page, seat).await,
+            Err(served) => served,
+        }
+    }
+
+    /// The answer that waits for no render, if `stored` allows one. A stale one starts its refresh.
+    fn at_once(&self, page: &Page, stored: Option<Arc<Snapshot>>, lifetimes: Lifetimes) -> Option<Served> {
+        match self.0.store.look_up(page, stored, lifetimes, SystemTime::now()) {
+            Lookup::Ready(served) => Some(served),
             Lookup::Stale(served) => {
-                drop(self.join_render(page, lifetimes, Priority::Background));
-                served
+                drop(self.join_render(page, None, lifetimes, Priority::Background));
+                Some(served)
             }
-            Lookup::Missing => match self.join_render(page, lifetimes, Priority::Client) {
-                Ok(seat) => Box::pin(self.wait(page, seat)).await,
-                Err(served) => served,
-            },
+            Lookup::Missing => None,
         }
     }
 
@@ -94,11 +128,13 @@ impl Service {
     fn join_render(
         &self,
         page: &Page,
+        loaded: Option<Arc<Snapshot>>,
         lifetimes: Lifetimes,
         priority: Priority,
     ) -> Result<Seat<Served>, Served> {
         self.0.flights.join(page.clone(), || {
-            if let Lookup::Ready(served) = self.0.store.look_up(page, lifetimes, SystemTime::now()) {
+            let stored = self.cache().get(page).or(loaded);
+            if let Lookup::Ready(served) = self.0.store.look_up(page, stored, lifetimes, SystemTime::now()) {
                 return Err(served);
             }
             // Entered here rather than in the task, so that whoever joins next finds it to promote.
@@ -110,7 +146,7 @@ impl Service {
                     Err(problem) => not_rendered(problem),
                 };
                 log(&page, &verdict, priority);
-                service.0.store.record(&page, lifetimes, verdict, SystemTime::now())
+                service.0.store.record(&page, lifetimes, verdict, SystemTime::now()).await
             })
         })
     }
@@ -127,7 +163,7 @@ impl Service {
             Some(served) => served,
             None => {
                 let lifetimes = self.0.config.get().policy(page).into();
-                self.0.store.record(page, lifetimes, Verdict::Failed(panicked()), SystemTime::now())
+                self.0.store.record(page, lifetimes, Verdict::Failed(panicked()), SystemTime::now()).await
             }
         }
     }
@@ -137,15 +173,16 @@ impl Service {
     }
 
     async fn render(&self, page: &Page, ticket: Ticket, options: Options) -> (Verdict, Rendered) {
-        let config = self.0.config.get();
-        let rendered = match ticket.wait(config.render.timeout).await {
-            Ok(_place) => self.0.renderer.render(page, options).await,
+        let (config, rendered) = match ticket.wait(self.0.config.get().render.timeout).await {
+            // Read before the render, so that a reload during it leaves the snapshot marked as outdated.
+            Ok(_place) => (self.0.config.get(), self.0.renderer.render(page, options).await),
             Err(problem) => return not_rendered(problem),
         };
         let page = page.clone();
         let judged = tokio::task::spawn_blocking(move || {
-            let max_size = config.render.max_size;
-            let judge = Judge { site: &config.site, page: &page, max_size, now: SystemTime::now() };
+            let (max_size, fingerprint) = (config.render.max_size, config.policy(&page).fingerprint);
+            let judge =
+                Judge { site: &config.site, page: &page, max_size, fingerprint, now: SystemTime::now() };
             (judge.verdict(&rendered), rendered)
         });
         judged.await.unwrap_or_else(|_| not_rendered(panicked()))
@@ -153,8 +190,9 @@ impl Service {
 }
 
 impl From<Policy<'_>> for Lifetimes {
-    fn from(Policy { ttl, stale_while_revalidate, stale_if_error, error_ttl, .. }: Policy) -> Self {
-        Self { ttl, stale_while_revalidate, stale_if_error, error_ttl }
+    fn from(policy: Policy) -> Self {
+        let Policy { ttl, stale_while_revalidate, stale_if_error, error_ttl, fingerprint, .. } = policy;
+        Self { ttl, stale_while_revalidate, stale_if_error, error_ttl, fingerprint }
     }
 }
 

@@ -38,6 +38,9 @@ pub enum Cause {
     StatusTag,
     /// The settings do not let the page be rendered.
     Settings,
+    /// A cause in a stored snapshot that only a later release knows.
+    #[serde(other)]
+    Unknown,
 }
 
 impl Cause {
@@ -57,6 +60,7 @@ impl Cause {
             Self::RedirectLoop => "redirect-loop",
             Self::StatusTag => "status-tag",
             Self::Settings => "settings",
+            Self::Unknown => "unknown",
         }
     }
 }
@@ -95,7 +99,15 @@ pub struct Snapshot {
     pub rendered_at: SystemTime,
     /// Why the snapshot is partial. A good one has no cause.
     pub partial: Option<Cause>,
+    /// The settings that it was rendered with.
+    pub fingerprint: Fingerprint,
+    /// Whether it is known to be out of date, whatever its age.
+    pub demoted: bool,
 }
+
+/// Stands for the settings that change what a page shows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fingerprint(pub u64);
 
 /// The cache settings that apply to one page.
 #[derive(Clone, Copy, Debug)]
@@ -104,6 +116,8 @@ pub struct Lifetimes {
     pub stale_while_revalidate: Duration,
     pub stale_if_error: Duration,
     pub error_ttl: Duration,
+    /// What a render of the page would get now.
+    pub fingerprint: Fingerprint,
 }
 
 /// What a stored snapshot may still be used for.
@@ -132,18 +146,30 @@ impl Snapshot {
 
     /// How long after its render the snapshot is fresh.
     pub fn ttl(&self, lifetimes: Lifetimes) -> Duration {
-        if self.is_capped() { lifetimes.ttl.min(lifetimes.error_ttl) } else { lifetimes.ttl }
+        if self.is_outdated(lifetimes) { Duration::ZERO } else { self.ttl_by_age(lifetimes) }
     }
 
     /// Worked out on each read, so that new settings apply to old snapshots.
     pub fn freshness(&self, lifetimes: Lifetimes, now: SystemTime) -> Freshness {
-        match self.age(now).checked_sub(self.ttl(lifetimes)) {
+        let by_age = match self.age(now).checked_sub(self.ttl_by_age(lifetimes)) {
             None => Freshness::Fresh,
             Some(_) if self.is_capped() || lifetimes.ttl.is_zero() => Freshness::Expired,
             Some(overdue) if overdue < lifetimes.stale_while_revalidate => Freshness::Stale,
             Some(overdue) if overdue < lifetimes.stale_if_error => Freshness::Fallback,
             Some(_) => Freshness::Expired,
+        };
+        match by_age {
+            Freshness::Fresh | Freshness::Stale if self.is_outdated(lifetimes) => Freshness::Fallback,
+            freshness => freshness,
         }
+    }
+
+    fn ttl_by_age(&self, lifetimes: Lifetimes) -> Duration {
+        if self.is_capped() { lifetimes.ttl.min(lifetimes.error_ttl) } else { lifetimes.ttl }
+    }
+
+    fn is_outdated(&self, lifetimes: Lifetimes) -> bool {
+        self.demoted || self.fingerprint != lifetimes.fingerprint
     }
 
     /// Whether `error_ttl` applies.
@@ -163,6 +189,8 @@ impl Snapshot {
             link_origin: String::new(),
             rendered_at: SystemTime::now(),
             partial: None,
+            fingerprint: Fingerprint(0),
+            demoted: false,
         }
     }
 }
@@ -177,6 +205,7 @@ mod tests {
         stale_while_revalidate: Duration::from_secs(10),
         stale_if_error: Duration::from_secs(50),
         error_ttl: Duration::from_secs(5),
+        fingerprint: Fingerprint(0),
     };
 
     fn after(seconds: u64, snapshot: &Snapshot, lifetimes: Lifetimes) -> Freshness {
@@ -187,6 +216,16 @@ mod tests {
     fn a_good_snapshot_is_fresh_then_stale_then_a_fallback() {
         let seen = [99, 100, 109, 110, 149, 150].map(|age| after(age, &Snapshot::of(""), LIFETIMES));
         assert_eq!(seen, [Fresh, Stale, Stale, Fallback, Fallback, Expired]);
+    }
+
+    #[test]
+    fn a_demoted_snapshot_or_one_of_other_settings_is_a_fallback_at_best() {
+        let demoted = Snapshot { demoted: true, ..Snapshot::of("") };
+        let other = Snapshot { fingerprint: Fingerprint(1), ..Snapshot::of("") };
+        for snapshot in [demoted, other] {
+            let seen = [0, 100, 149, 150].map(|age| after(age, &snapshot, LIFETIMES));
+            assert_eq!(seen, [Fallback, Fallback, Fallback, Expired]);
+        }
     }
 
     #[test]

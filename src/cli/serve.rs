@@ -14,6 +14,10 @@ pub struct Args {
     site: SiteFlags,
     #[command(flatten)]
     listeners: ListenerFlags,
+
+    /// A folder where snapshots outlast a restart [default: memory only]
+    #[arg(long, value_name = "FOLDER")]
+    cache_dir: Option<String>,
 }
 
 /// The flags of every command that listens.
@@ -33,6 +37,7 @@ impl ListenerFlags {
 pub async fn run(args: Args) -> Result<ExitCode, Error> {
     let mut sources = args.site.sources();
     sources.flags.extend(args.listeners.flags());
+    sources.flags.extend(args.cache_dir.map(|value| Flag { name: "--cache-dir", key: "cache.dir", value }));
     let app = App::start(load(&sources)?, sources).await?;
     let root = announce(&app);
     say(format_args!("Try a snapshot: {root}/?_escaped_fragment_="));

@@ -81,6 +81,13 @@ impl AllowedHost {
     }
 }
 
+impl std::fmt::Display for AllowedHost {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.host)?;
+        self.port.map_or(Ok(()), |port| write!(f, ":{port}"))
+    }
+}
+
 pub fn allowed_host(text: &str) -> Result<AllowedHost, String> {
     let wrong = || {
         "not a host; write one such as \"api.example.com\" or \"10.0.0.5:8000\", with no wildcard".to_owned()

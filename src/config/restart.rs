@@ -18,6 +18,8 @@ impl Config {
         keep!("tls", tls, if self.tls.is_some() != running.tls.is_some());
         keep!("log.format", log.format);
         keep!("cache.max_memory", cache.max_memory);
+        keep!("cache.dir", cache.dir);
+        keep!("cache.max_disk", cache.max_disk);
         keep!("render.chrome", render.chrome);
         keep!("render.sandbox", render.sandbox);
         keep!("render.concurrency", render.concurrency);

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::{
-    Config,
+    Config, fingerprint,
     parse::{boolean, duration, pattern, text},
     reader::Reader,
 };
-use crate::{fragment::Page, pattern::Pattern};
+use crate::{fragment::Page, pattern::Pattern, snapshot::Fingerprint};
 
 /// Settings for the pages that match a pattern. A key that is not set is left to later rules.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +43,7 @@ pub struct Policy<'a> {
     pub error_ttl: Duration,
     pub wait_for: Option<&'a str>,
     pub pass_through: bool,
+    pub fingerprint: Fingerprint,
 }
 
 impl Config {
@@ -55,6 +56,7 @@ impl Config {
             error_ttl: self.cache.error_ttl,
             wait_for: None,
             pass_through: false,
+            fingerprint: self.fingerprint,
         };
         for rule in self.rules.iter().rev().filter(|rule| rule.pattern.matches_page(&self.site, page)) {
             policy.ttl = rule.ttl.unwrap_or(policy.ttl);
@@ -63,6 +65,9 @@ impl Config {
             policy.stale_if_error = rule.stale_if_error.unwrap_or(policy.stale_if_error);
             policy.wait_for = rule.wait_for.as_deref().or(policy.wait_for);
             policy.pass_through = rule.pass_through.unwrap_or(policy.pass_through);
+        }
+        if let Some(selector) = policy.wait_for {
+            policy.fingerprint = fingerprint::waiting_for(selector, self.fingerprint);
         }
         policy
     }

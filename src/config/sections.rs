@@ -74,6 +74,8 @@ pub struct Cache {
     pub stale_if_error: Duration,
     pub error_ttl: Duration,
     pub max_memory: u64,
+    pub dir: Option<PathBuf>,
+    pub max_disk: u64,
 }
 
 impl Cache {
@@ -84,6 +86,8 @@ impl Cache {
             stale_if_error: reader.get("cache.stale_if_error", "7d", duration),
             error_ttl: reader.get("cache.error_ttl", "1m", duration),
             max_memory: reader.get("cache.max_memory", "256MiB", size),
+            dir: reader.path("cache.dir", Ok),
+            max_disk: reader.get("cache.max_disk", "2GiB", size),
         }
     }
 }

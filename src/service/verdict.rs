@@ -12,7 +12,7 @@ use super::headers;
 use crate::fragment::{self, Page, Site};
 use crate::html::{self, Cleaned, Tags};
 use crate::render::{Capture, Outcome, Rendered};
-use crate::snapshot::{Cause, Problem, Snapshot};
+use crate::snapshot::{Cause, Fingerprint, Problem, Snapshot};
 
 /// What a render is worth.
 #[derive(Debug)]
@@ -40,6 +40,7 @@ pub struct Judge<'a> {
     pub site: &'a Site,
     pub page: &'a Page,
     pub max_size: u64,
+    pub fingerprint: Fingerprint,
     pub now: SystemTime,
 }
 
@@ -66,7 +67,16 @@ impl Judge<'_> {
         let snapshot = |status, headers, partial| {
             // A boxed slice has no spare capacity, which the cache would not weigh.
             let html = Bytes::from(html.into_bytes().into_boxed_slice());
-            Snapshot { status, headers, html, link_origin, rendered_at: self.now, partial }
+            Snapshot {
+                status,
+                headers,
+                html,
+                link_origin,
+                rendered_at: self.now,
+                partial,
+                fingerprint: self.fingerprint,
+                demoted: false,
+            }
         };
 
         if let Some(problem) = spoiled {
@@ -132,6 +142,8 @@ impl Judge<'_> {
             link_origin,
             rendered_at: self.now,
             partial: None,
+            fingerprint: self.fingerprint,
+            demoted: false,
         }))
     }
 }
@@ -182,7 +194,13 @@ mod tests {
     /// The verdicts on the page `/a`, as it is and once it is spoiled.
     fn verdicts(outcome: Outcome) -> [String; 2] {
         let site = Config::from_toml("origin = 'http://site.test'").site;
-        let judge = Judge { site: &site, page: &site.page("/a"), max_size: 100, now: SystemTime::now() };
+        let judge = Judge {
+            site: &site,
+            page: &site.page("/a"),
+            max_size: 100,
+            fingerprint: Fingerprint(0),
+            now: SystemTime::now(),
+        };
         let mut rendered = Rendered { outcome, spoiled: None, trace: Default::default() };
         [None, Some(Problem::new(Cause::Timeout, ""))].map(|spoiled| {
             rendered.spoiled = spoiled;

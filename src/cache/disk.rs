@@ -1,0 +1,94 @@
+//! Snapshots in a folder, one file each. No fault here is worse than a miss and a warning.
+
+mod backlog;
+mod folder;
+mod index;
+mod writer;
+
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, SystemTime};
+
+use tokio::sync::{Semaphore, oneshot};
+use tokio::time::timeout;
+
+use self::backlog::{Backlog, Change};
+use self::folder::Folder;
+use self::writer::{Job, Writer};
+use crate::fragment::{Page, Site};
+use crate::snapshot::Snapshot;
+
+/// A disk that hangs holds this many threads, and delays a render by [`READ_TIMEOUT`].
+const READERS: usize = 16;
+const READ_TIMEOUT: Duration = Duration::from_secs(2);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// How far ahead of ours another writer's clock may be.
+const CLOCK_SKEW: Duration = Duration::from_secs(60);
+
+/// The disk tier.
+pub struct Disk {
+    folder: Arc<Folder>,
+    backlog: Arc<Backlog>,
+    /// Bounded by the backlog, which asks for one job a page.
+    jobs: mpsc::Sender<Job>,
+    readers: Arc<Semaphore>,
+}
+
+impl Disk {
+    /// Returns at once: a thread makes and scans the folder.
+    pub fn open(path: PathBuf, max_bytes: u64, site: Site) -> Self {
+        let (folder, backlog) = (Arc::new(Folder::new(path, max_bytes, site)), Arc::default());
+        let jobs = Writer::spawn(Arc::clone(&folder), Arc::clone(&backlog));
+        Self { folder, backlog, jobs, readers: Arc::new(Semaphore::new(READERS)) }
+    }
+
+    /// The page's snapshot, as it will be once the queued changes are made.
+    pub async fn read(&self, page: &Page) -> Option<Arc<Snapshot>> {
+        if let Some(change) = self.backlog.get(page) {
+            return change;
+        }
+        let reading = async {
+            let permit = Arc::clone(&self.readers).acquire_owned().await.ok()?;
+            let (folder, page) = (Arc::clone(&self.folder), page.clone());
+            let read = move || {
+                let _permit = permit;
+                folder.read(&page)
+            };
+            tokio::task::spawn_blocking(read).await.ok()?
+        };
+        let read = timeout(READ_TIMEOUT, reading).await;
+        let mut snapshot = read.inspect_err(|_| self.folder.warn("read", "the disk is too slow")).ok()??;
+        // Otherwise it would be fresh until the clock caught up.
+        snapshot.demoted |= snapshot.rendered_at > SystemTime::now() + CLOCK_SKEW;
+        Some(Arc::new(snapshot))
+    }
+
+    /// Queues the page's new snapshot. Returns false if the queue has no room.
+    pub fn write(&self, page: &Page, snapshot: Arc<Snapshot>) -> bool {
+        let fits = snapshot.html.len() as u64 <= self.folder.max_bytes;
+        self.queue(page, fits.then_some(snapshot)) && fits
+    }
+
+    /// Queues the removal of the page's file.
+    pub fn remove(&self, page: &Page) {
+        self.queue(page, None);
+    }
+
+    /// Waits a few seconds at most for the changes queued so far.
+    pub async fn flush(&self) {
+        let (done, flushed) = oneshot::channel();
+        if self.jobs.send(Job::Flush(done)).is_ok() && timeout(FLUSH_TIMEOUT, flushed).await.is_err() {
+            tracing::warn!("Leaving the newest snapshots unwritten, because cache.dir is too slow");
+        }
+    }
+
+    fn queue(&self, page: &Page, change: Change) -> bool {
+        // Sending fails only if the thread did not start, which has been logged.
+        let queued = self.backlog.push(page, change, || self.jobs.send(Job::Save(page.clone())).is_ok());
+        if !queued {
+            self.folder.warn("write to", "the disk does not keep up");
+        }
+        queued
+    }
+}

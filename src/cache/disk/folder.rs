@@ -1,0 +1,162 @@
+//! The files themselves. Everything here blocks, and another process may be doing the same.
+
+use std::fmt::Display;
+use std::fs::{self, File, Metadata, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rustix::fs::{Mode, OFlags};
+use tempfile::NamedTempFile;
+
+use super::index::{BLOCK, Index, Name, Stamp};
+use crate::cache::record::{self, MAGIC};
+use crate::fragment::{Page, Site};
+use crate::snapshot::Snapshot;
+use crate::throttle::Throttle;
+
+const TEMPORARY_PREFIX: &str = ".snapfront-";
+const TEMPORARY_SUFFIX: &str = ".tmp";
+/// A younger temporary file may be another process's write in progress.
+const ABANDONED_AFTER: Duration = Duration::from_secs(600);
+const WARNING_INTERVAL: Duration = Duration::from_secs(60);
+
+/// `cache.dir`, as one site uses it.
+pub struct Folder {
+    pub max_bytes: u64,
+    path: PathBuf,
+    site: Site,
+    faults: Throttle,
+    damage: Throttle,
+}
+
+impl Folder {
+    /// Touches nothing yet.
+    pub fn new(path: PathBuf, max_bytes: u64, site: Site) -> Self {
+        let [faults, damage] = [WARNING_INTERVAL; 2].map(Throttle::new);
+        Self { max_bytes, path, site, faults, damage }
+    }
+
+    /// The name of the page's file.
+    pub fn name(&self, page: &Page) -> Name {
+        Name::of(&self.site, page)
+    }
+
+    /// Logs a fault, unless one was logged lately. `action` completes "Cannot … cache.dir".
+    pub fn warn(&self, action: &str, why: impl Display) {
+        if self.faults.allows() {
+            tracing::warn!(
+                "Cannot {action} cache.dir {}: {why}; serving goes on from memory. Check that it is a writable folder with free space",
+                self.path.display()
+            );
+        }
+    }
+
+    /// The page's snapshot, if its file is there and whole.
+    pub fn read(&self, page: &Page) -> Option<Snapshot> {
+        let path = self.path_of(self.name(page));
+        let mut bytes = Vec::new();
+        match open(&path).and_then(|file| file.take(self.max_bytes).read_to_end(&mut bytes)) {
+            Ok(_) => {}
+            Err(error) if error.kind() == ErrorKind::NotFound => return None,
+            Err(error) => {
+                self.warn("read", error);
+                return None;
+            }
+        }
+        let why = match record::decode(&self.site, &bytes) {
+            Ok((stored, snapshot)) if stored == *page => return Some(snapshot),
+            Ok(_) => "it holds another page".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        if self.damage.allows() {
+            tracing::warn!(page = page.as_str(), "Rendering anew rather than use {}: {why}", path.display());
+        }
+        None
+    }
+
+    /// Replaces the page's file in one step. One that could never fit is removed instead.
+    pub fn write(&self, page: &Page, snapshot: &Snapshot) -> io::Result<Option<Stamp>> {
+        let (name, record) = (self.name(page), record::encode(&self.site, page, snapshot));
+        if (record.len() as u64).next_multiple_of(BLOCK) > self.max_bytes {
+            return self.remove(name).map(|()| None);
+        }
+        let mut temporary = self.temporary()?;
+        temporary.write_all(&record)?;
+        // No fsync: the checksum turns what a power cut leaves into a miss.
+        let file = temporary.persist(self.path_of(name))?;
+        // Where this is refused, the time of the write is close enough for eviction.
+        let _ = file.set_modified(snapshot.rendered_at);
+        Ok(Some(Stamp::from(&file.metadata()?)))
+    }
+
+    /// Removes the file of this name, if it is ours.
+    pub fn remove(&self, name: Name) -> io::Result<()> {
+        match self.stamp(name).map(|_| fs::remove_file(self.path_of(name))) {
+            Some(Err(error)) if error.kind() != ErrorKind::NotFound => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// The size and age of the file of this name, if it is ours.
+    pub fn stamp(&self, name: Name) -> Option<Stamp> {
+        ours(&self.path_of(name)).as_ref().map(Stamp::from)
+    }
+
+    /// Finds our files, and removes abandoned temporary ones.
+    pub fn scan(&self) -> Index {
+        // Tells the owner of a read-only folder now, rather than at the first render.
+        if let Err(error) = self.temporary() {
+            self.warn("write to", error);
+        }
+        let mut index = Index::default();
+        let entries = fs::read_dir(&self.path).inspect_err(|error| self.warn("list", error));
+        for entry in entries.into_iter().flatten().map_while(Result::ok) {
+            let Ok(text) = entry.file_name().into_string() else { continue };
+            if let Some(name) = Name::parse(&text) {
+                index.set(name, self.stamp(name));
+            } else if is_abandoned(&text, &entry.path()) {
+                // The next scan tries again.
+                let _ = fs::remove_file(entry.path());
+            }
+        }
+        index
+    }
+
+    fn temporary(&self) -> io::Result<NamedTempFile> {
+        // Each time, because the folder may have been removed to empty it.
+        fs::create_dir_all(&self.path)?;
+        tempfile::Builder::new()
+            .prefix(TEMPORARY_PREFIX)
+            .suffix(TEMPORARY_SUFFIX)
+            .permissions(Permissions::from_mode(0o644))
+            .tempfile_in(&self.path)
+    }
+
+    fn path_of(&self, name: Name) -> PathBuf {
+        self.path.join(name.to_string())
+    }
+}
+
+/// Follows no link, and does not wait on a named pipe.
+fn open(path: &Path) -> io::Result<File> {
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
+    Ok(rustix::fs::open(path, flags, Mode::empty())?.into())
+}
+
+/// A plain file that starts with the magic, or was cut off before the end of it.
+fn ours(path: &Path) -> Option<Metadata> {
+    let file = open(path).ok()?;
+    let metadata = file.metadata().ok().filter(Metadata::is_file)?;
+    let mut start = Vec::with_capacity(MAGIC.len());
+    file.take(MAGIC.len() as u64).read_to_end(&mut start).ok()?;
+    MAGIC.starts_with(&start).then_some(metadata)
+}
+
+fn is_abandoned(name: &str, path: &Path) -> bool {
+    let age = || ours(path)?.modified().ok()?.elapsed().ok();
+    name.starts_with(TEMPORARY_PREFIX)
+        && name.ends_with(TEMPORARY_SUFFIX)
+        && age().is_some_and(|age| age > ABANDONED_AFTER)
+}

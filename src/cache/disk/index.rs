@@ -1,0 +1,82 @@
+//! The name, size and age of each file, in a few dozen bytes. Lookups do not need it.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+
+use ring::digest::{SHA256, digest};
+
+use crate::fragment::{Page, Site};
+
+/// A file takes whole blocks. Counting them also bounds the index, however small the files are.
+pub const BLOCK: u64 = 4096;
+
+/// The name of a page's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Name([u8; 16]);
+
+impl Name {
+    /// The hash is a strong one, because anyone can choose the page.
+    pub fn of(site: &Site, page: &Page) -> Self {
+        let key = [site.url.as_str(), site.prefix.as_str(), page.as_str()].join("\n");
+        Self(*digest(&SHA256, key.as_bytes()).as_ref().first_chunk().expect("SHA-256 has 32 bytes"))
+    }
+
+    /// Takes only what `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        let name = Self(u128::from_str_radix(text.strip_suffix(".snap")?, 16).ok()?.to_be_bytes());
+        (name.to_string() == text).then_some(name)
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}.snap", u128::from_be_bytes(self.0))
+    }
+}
+
+/// One version of a file. The older sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stamp {
+    modified_ms: i64,
+    bytes: u64,
+}
+
+impl From<&Metadata> for Stamp {
+    fn from(file: &Metadata) -> Self {
+        let modified_ms = file.mtime().saturating_mul(1000).saturating_add(file.mtime_nsec() / 1_000_000);
+        Self { modified_ms, bytes: file.len().next_multiple_of(BLOCK) }
+    }
+}
+
+/// Our files in the folder, as far as this process knows.
+#[derive(Default)]
+pub struct Index {
+    files: HashMap<Name, Stamp>,
+    bytes: u128,
+}
+
+impl Index {
+    /// Whether the files take more than `bytes`.
+    pub fn exceeds(&self, bytes: u64) -> bool {
+        self.bytes > bytes.into()
+    }
+
+    /// Notes what a file now is, or that it is gone.
+    pub fn set(&mut self, name: Name, stamp: Option<Stamp>) {
+        let old = match stamp {
+            Some(stamp) => self.files.insert(name, stamp),
+            None => self.files.remove(&name),
+        };
+        let bytes = |stamp: Option<Stamp>| stamp.map_or(0, |stamp| u128::from(stamp.bytes));
+        self.bytes = self.bytes + bytes(stamp) - bytes(old);
+    }
+
+    /// Every file, the oldest first.
+    pub fn by_age(&self) -> Vec<(Stamp, Name)> {
+        let mut files: Vec<_> = self.files.iter().map(|(&name, &stamp)| (stamp, name)).collect();
+        files.sort_unstable();
+        files
+    }
+}

@@ -1,0 +1,130 @@
+//! A snapshot as bytes, for any tier that outlives the process. `docs/cache.md` gives the layout.
+//!
+//! Every later release must read what this one writes. A new field needs a default; a change that an
+//! older reader would misread needs a new version.
+
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, UNIX_EPOCH};
+
+use bytes::Bytes;
+use hyper::StatusCode;
+use hyper::header::{HeaderName, HeaderValue};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use crate::fragment::{Page, Site};
+use crate::snapshot::{Cause, Fingerprint, Snapshot};
+
+/// How a record of any version starts.
+pub const MAGIC: &[u8; 8] = b"SNAPFRNT";
+const VERSION: u32 = 1;
+
+/// Why bytes gave no snapshot.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("it is damaged")]
+    Damaged,
+    #[error("it has format version {0}, and this release reads version {VERSION}")]
+    Version(u32),
+    #[error("it was made for another site")]
+    OtherSite,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    site: String,
+    hash_prefix: String,
+    page: Page,
+    rendered_at_ms: u64,
+    /// In hex, because many JSON readers round a large number.
+    fingerprint: String,
+    #[serde(default)]
+    demoted: bool,
+    status: u16,
+    /// One character of a value is one byte, since a value need not be UTF-8.
+    #[serde(default)]
+    headers: Vec<(String, String)>,
+    #[serde(default)]
+    link_origin: String,
+    partial: Option<Cause>,
+}
+
+/// The record of a page's snapshot.
+pub fn encode(site: &Site, page: &Page, snapshot: &Snapshot) -> Vec<u8> {
+    let since_epoch = snapshot.rendered_at.duration_since(UNIX_EPOCH).unwrap_or_default();
+    let headers = snapshot.headers.iter().map(|(name, value)| {
+        (name.as_str().to_owned(), value.as_bytes().iter().copied().map(char::from).collect())
+    });
+    let header = Header {
+        site: site.url.to_string(),
+        hash_prefix: site.prefix.as_str().to_owned(),
+        page: page.clone(),
+        rendered_at_ms: since_epoch.as_millis().try_into().unwrap_or(u64::MAX),
+        fingerprint: format!("{:016x}", snapshot.fingerprint.0),
+        demoted: snapshot.demoted,
+        status: snapshot.status.as_u16(),
+        headers: headers.collect(),
+        link_origin: snapshot.link_origin.clone(),
+        partial: snapshot.partial,
+    };
+    frame(&serde_json::to_vec(&header).expect("strings and numbers are always JSON"), &snapshot.html)
+}
+
+/// The page and the snapshot in a record that was made for `site`.
+pub fn decode(site: &Site, record: &[u8]) -> Result<(Page, Snapshot), Error> {
+    let (version, _) = record.strip_prefix(MAGIC).and_then(split_number).ok_or(Error::Damaged)?;
+    if version != VERSION {
+        return Err(Error::Version(version));
+    }
+    let (header, body) = unframe(record).ok_or(Error::Damaged)?;
+    let header: Header = serde_json::from_slice(header).map_err(|_| Error::Damaged)?;
+    if header.site != site.url.as_str() || header.hash_prefix != site.prefix.as_str() {
+        return Err(Error::OtherSite);
+    }
+    header.open(body).ok_or(Error::Damaged)
+}
+
+impl Header {
+    fn open(self, body: &[u8]) -> Option<(Page, Snapshot)> {
+        let mut headers = hyper::HeaderMap::new();
+        for (name, value) in self.headers {
+            let value: Vec<u8> = value.chars().map(u8::try_from).collect::<Result<_, _>>().ok()?;
+            headers.try_append(HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?).ok()?;
+        }
+        let snapshot = Snapshot {
+            status: StatusCode::from_u16(self.status).ok().filter(|status| !status.is_informational())?,
+            headers,
+            html: Bytes::copy_from_slice(str::from_utf8(body).ok()?.as_bytes()),
+            link_origin: self.link_origin,
+            rendered_at: UNIX_EPOCH.checked_add(Duration::from_millis(self.rendered_at_ms))?,
+            partial: self.partial,
+            fingerprint: Fingerprint(u64::from_str_radix(&self.fingerprint, 16).ok()?),
+            demoted: self.demoted,
+        };
+        Some((self.page, snapshot))
+    }
+}
+
+fn frame(header: &[u8], body: &[u8]) -> Vec<u8> {
+    let length = u32::try_from(header.len()).unwrap_or(u32::MAX).to_be_bytes();
+    let mut record = [MAGIC, &VERSION.to_be_bytes()[..], &length, header, body].concat();
+    record.extend(xxh3_64(&record).to_be_bytes());
+    record
+}
+
+/// The header and the body, if the checksum holds.
+fn unframe(record: &[u8]) -> Option<(&[u8], &[u8])> {
+    let (summed, checksum) = record.split_last_chunk()?;
+    if xxh3_64(summed) != u64::from_be_bytes(*checksum) {
+        return None;
+    }
+    let (_version, rest) = split_number(summed.strip_prefix(MAGIC)?)?;
+    let (length, rest) = split_number(rest)?;
+    rest.split_at_checked(length.try_into().ok()?)
+}
+
+fn split_number(bytes: &[u8]) -> Option<(u32, &[u8])> {
+    bytes.split_first_chunk().map(|(number, rest)| (u32::from_be_bytes(*number), rest))
+}

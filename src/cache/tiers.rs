@@ -1,0 +1,132 @@
+//! Memory in front of the disk, kept in step.
+
+use std::collections::HashSet;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use super::{Cache, Disk, Flights};
+use crate::fragment::Page;
+use crate::snapshot::Snapshot;
+
+/// A cheap handle on every place where a snapshot may be.
+#[derive(Clone)]
+pub struct Tiers {
+    /// Read it freely, but change snapshots through the tiers.
+    pub memory: Cache,
+    cold: Option<Arc<Cold>>,
+}
+
+struct Cold {
+    disk: Disk,
+    reads: Flights<Page, Option<Arc<Snapshot>>>,
+    /// The pages that are being read, and have not changed since the read began.
+    unchanged: Mutex<HashSet<Page>>,
+}
+
+impl Cold {
+    /// Held over each change to a page, so that both tiers see the changes in one order.
+    fn lock(&self) -> MutexGuard<'_, HashSet<Page>> {
+        self.unchanged.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Tiers {
+    /// Empty memory of `max_memory` bytes, in front of `disk`.
+    pub fn new(max_memory: u64, disk: Option<Disk>) -> Self {
+        let cold = |disk| Arc::new(Cold { disk, reads: Flights::default(), unchanged: Mutex::default() });
+        Self { memory: Cache::new(max_memory), cold: disk.map(cold) }
+    }
+
+    /// The best snapshot in any tier, which memory then holds. Those who ask meanwhile share the read.
+    pub async fn load(&self, page: &Page) -> Option<Arc<Snapshot>> {
+        let Some(cold) = &self.cold else { return self.memory.get(page) };
+        let seat = cold.reads.join(page.clone(), || {
+            let (memory, cold, page) = (self.memory.clone(), Arc::clone(cold), page.clone());
+            Ok(async move { read(&memory, &cold, &page).await })
+        });
+        seat.ok()?.wait().await?
+    }
+
+    /// Replaces the page's snapshot. Returns false if no tier took it.
+    ///
+    /// A partial one stays in memory, so that it can never take the place of a good one on disk.
+    pub fn insert(&self, page: &Page, snapshot: &Arc<Snapshot>) -> bool {
+        let Some(cold) = self.cold.as_ref().filter(|_| snapshot.partial.is_none()) else {
+            return self.memory.insert(page, Arc::clone(snapshot));
+        };
+        let mut unchanged = cold.lock();
+        unchanged.remove(page);
+        let in_memory = self.memory.insert(page, Arc::clone(snapshot));
+        cold.disk.write(page, Arc::clone(snapshot)) || in_memory
+    }
+
+    /// Forgets the page in every tier.
+    pub fn remove(&self, page: &Page) {
+        let Some(cold) = &self.cold else { return self.memory.remove(page) };
+        let mut unchanged = cold.lock();
+        unchanged.remove(page);
+        self.memory.remove(page);
+        cold.disk.remove(page);
+    }
+
+    /// Waits a few seconds at most for the disk to catch up.
+    pub async fn flush(&self) {
+        if let Some(cold) = &self.cold {
+            cold.disk.flush().await;
+        }
+    }
+}
+
+async fn read(memory: &Cache, cold: &Cold, page: &Page) -> Option<Arc<Snapshot>> {
+    loop {
+        cold.lock().insert(page.clone());
+        let on_disk = cold.disk.read(page).await;
+        let mut unchanged = cold.lock();
+        // A write or a removal that overtook the read must not be undone by it.
+        if !unchanged.remove(page) {
+            continue;
+        }
+        let in_memory = memory.get(page);
+        let rank = |snapshot: &Arc<Snapshot>| (snapshot.partial.is_none(), snapshot.rendered_at);
+        return match on_disk {
+            Some(better) if Some(rank(&better)) > in_memory.as_ref().map(rank) => {
+                memory.insert(page, Arc::clone(&better));
+                Some(better)
+            }
+            _ => in_memory,
+        };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+    use crate::config::Config;
+
+    fn open(folder: &Path) -> (Tiers, Page) {
+        let site = Config::from_toml("").site;
+        let page = site.page("/");
+        (Tiers::new(1 << 20, Some(Disk::open(folder.to_owned(), 1 << 20, site))), page)
+    }
+
+    #[tokio::test]
+    async fn the_last_change_to_a_page_is_the_one_that_lasts() {
+        let folder = tempfile::tempdir().unwrap();
+        let (tiers, page) = open(folder.path());
+        for number in 0..100 {
+            tiers.remove(&page);
+            assert!(tiers.load(&page).await.is_none());
+            tiers.insert(&page, &Arc::new(Snapshot::of(&number.to_string())));
+        }
+        tiers.flush().await;
+        let (restarted, _) = open(folder.path());
+        let (first, second) = tokio::join!(restarted.load(&page), restarted.load(&page));
+        assert!(Arc::ptr_eq(first.as_ref().unwrap(), &second.unwrap()));
+        assert_eq!(first.unwrap().html, "99");
+
+        tiers.remove(&page);
+        tiers.flush().await;
+        assert!(open(folder.path()).0.load(&page).await.is_none());
+    }
+}
