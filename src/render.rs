@@ -12,6 +12,7 @@ mod script;
 mod settle;
 mod sockets;
 mod stand_in;
+mod step;
 mod tab;
 mod visit;
 

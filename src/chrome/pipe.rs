@@ -26,7 +26,9 @@ const MAX_MESSAGE: u64 = 256 << 20;
 /// Why a command has no result.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("Chrome or its tab crashed; if only this page does so, it may be using more memory than a tab is given")]
+    #[error(
+        "Chrome or its tab crashed; if only this page does so, it may be using more memory than a tab is given"
+    )]
     Gone,
     #[error("Chrome refused {method}: {message}")]
     Refused { method: &'static str, message: String },
