@@ -134,9 +134,18 @@ impl Requests {
 
     /// Ends the requests of a document or worker that has gone.
     pub fn orphan(&mut self, gone: impl Fn(&Owner) -> bool) {
+        self.end_all(gone, Fate::Cancelled);
+    }
+
+    fn end_all(&mut self, gone: impl Fn(&Owner) -> bool, fate: Fate) {
         let ids: Vec<_> =
             self.open.iter().filter(|(_, entry)| gone(&entry.owner)).map(|(id, _)| id.clone()).collect();
-        ids.iter().for_each(|id| self.end(id, Fate::Cancelled, None));
+        ids.iter().for_each(|id| self.end(id, fate, None));
+    }
+
+    /// Ends the requests for the scripts of a worker that has begun to run. Chrome may never report it.
+    pub fn end_scripts_of(&mut self, worker: &str) {
+        self.end_all(|owner| owner.session == worker, Fate::Finished);
     }
 
     /// Starts anew for the document of this loader. What went wrong before it does not show in it.

@@ -74,7 +74,9 @@ impl<'a> Visit<'a> {
             Event::DialogOpened => drop(from.accept_dialog()),
             Event::WindowOpened => self.tab.reusable = false,
             Event::Attached(target) => {
-                self.requests.end(&target.target_info.target_id, Fate::Finished, None);
+                // The request for a worker's script has the worker's id. It ends when that starts or goes.
+                let script = self.requests.get(&target.target_info.target_id);
+                script.into_iter().for_each(|script| script.owner.session.clone_from(&target.session_id));
                 self.attached(&from.sibling(&target.session_id), &target.target_info.r#type);
             }
             Event::WorkerAtStart => self.worker_at_start(&from),
@@ -182,6 +184,7 @@ impl<'a> Visit<'a> {
         worker.evaluate::<IgnoredAny>(script::for_workers(), None);
         worker.evaluate::<IgnoredAny>(format!("__snapfront.setSkipped({})", self.trace.skipped_ms), None);
         worker.end_break();
+        self.requests.end_scripts_of(worker.id());
         self.realms.insert((worker.id().to_owned(), None));
         self.workers += 1;
         self.news = true;
@@ -202,12 +205,15 @@ impl<'a> Visit<'a> {
         else {
             return;
         };
+        // Chrome has no type for what a worker's `importScripts` asks for.
+        let imported = sent.r#type == Kind::Other && from.id() != self.tab.session.id();
+        let kind = if imported { Kind::Script } else { sent.r#type };
         let ignored = self.is_ignored(&url) && sent.r#type != Kind::Document;
         if !ignored && matches!(sent.r#type, Kind::WebSocket | Kind::EventSource) {
             self.sockets.open(sent.request_id.clone());
         }
         let owner = Owner { session: from.id().to_owned(), frame: sent.frame_id, loader: sent.loader_id };
-        self.requests.start(sent.request_id, url, sent.r#type, &sent.request.post_data, owner, ignored);
+        self.requests.start(sent.request_id, url, kind, &sent.request.post_data, owner, ignored);
     }
 
     fn answered(&mut self, id: String, response: &Response) {

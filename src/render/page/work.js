@@ -59,7 +59,7 @@ function installWork() {
 
 /**
  * Tells the renderer what the request that is about to be made is for.
- * @param {'poll' | 'beacon'} kind
+ * @param {'poll' | 'beacon' | 'broken'} kind
  * @param {any} resource
  */
 function label(kind, resource) {
@@ -155,20 +155,31 @@ function watchMessages() {
     label('beacon', script);
     const worker = build();
     holdUntil('workers', worker.port, ['message'], ANSWER_LIMIT);
+    reportIfUnloaded(worker, script);
     return worker;
   });
 
   const started = new native.Set();
   /** @param {Worker} worker */
   const ended = (worker) => void (started.delete(worker) && workers--);
-  wrapClass('Worker', (build) => {
+  wrapClass('Worker', (build, [script]) => {
     const worker = build();
     started.add(worker);
     workers++;
     worker.postMessage(PROBE);
     listen(worker, ['message'], stir);
     listen(worker, ['error'], () => ended(worker));
+    reportIfUnloaded(worker, script);
     return worker;
   });
   wrap(realm.Worker?.prototype, 'terminate', (call, worker) => (ended(worker), call()));
+}
+
+/**
+ * @param {EventTarget} worker
+ * @param {string | URL} script
+ */
+function reportIfUnloaded(worker, script) {
+  // An error that the script threw is an ErrorEvent.
+  listen(worker, ['error'], (event) => event instanceof ErrorEvent || label('broken', script));
 }

@@ -15,6 +15,14 @@ async fn a_failure_that_the_content_may_depend_on_spoils_the_render() {
         ("cors", "fetch(elsewhere + file({ cors: 'null' })).catch(done)", "done (request-failed)"),
         ("long-poll", "done(); api(NEVER)", "done (slow-request)"),
         ("no-bundle", "add('script', { src: js('', { status: 404 }) })", "503 (request-failed)"),
+        ("no-worker", "new Worker(js('', { status: 502 }))", "503 (request-failed)"),
+        ("no-worker-yet-content", "done(); new Worker(js('', { status: 502 }))", "done (request-failed)"),
+        ("no-shared-worker", "new SharedWorker(js('', { status: 502 }))", "503 (script-error)"),
+        (
+            "no-import-in-worker",
+            "done(); new Worker(js(`importScripts('${js('', { status: 502 })}')`))",
+            "done (request-failed)",
+        ),
         ("crash", "app.textContent = 'Loading'; boot()", "503 (script-error)"),
         ("rejection", "api().then(JSON.parse)", "503 (script-error)"),
         (
