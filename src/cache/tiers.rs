@@ -56,6 +56,11 @@ impl Tiers {
         let mut unchanged = cold.lock();
         unchanged.remove(page);
         let in_memory = self.memory.insert(page, Arc::clone(snapshot));
+        if snapshot.status.is_client_error() {
+            // It lasts only for `error_ttl`, and a flood of them would evict the fallbacks.
+            cold.disk.remove(page);
+            return in_memory;
+        }
         cold.disk.write(page, Arc::clone(snapshot)) || in_memory
     }
 

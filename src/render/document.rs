@@ -8,7 +8,7 @@ use url::{Position, Url};
 
 use super::Outcome;
 use super::gateway::Obstacle;
-use crate::chrome::Paused;
+use crate::chrome::{Paused, RequestFailed};
 use crate::fragment::Site;
 use crate::snapshot::{Cause, Problem};
 
@@ -54,6 +54,20 @@ impl Document {
             }
             (None, None) => self.asked(url, site),
         }
+    }
+
+    /// Whether this is the end of the document's own body, and not the page's doing.
+    pub fn is_cut_off(&self, failed: &RequestFailed) -> bool {
+        !failed.canceled && self.request.as_ref() == Some(&failed.request_id)
+    }
+
+    /// Whether Chrome's `error` says only that the origin's answer is no page to show: an error status
+    /// with no body, or a file of no type that Chrome would download.
+    pub fn is_no_page(&self, error: &str) -> bool {
+        let untyped = error.ends_with("ERR_ABORTED") && !self.headers.contains_key(CONTENT_TYPE);
+        let told =
+            self.status.is_client_error() && (error.contains("HTTP_RESPONSE_CODE") || error.contains("AUTH"));
+        self.request.is_some() && (untyped || told)
     }
 
     fn asked(&mut self, url: Url, site: &Site) -> Option<Outcome> {

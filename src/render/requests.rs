@@ -1,10 +1,10 @@
 //! The page's requests: which are open, which of those the capture waits for, and how each ended.
 
 use std::collections::HashMap;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use tokio::time::Instant;
-use url::Url;
+use url::{Position, Url};
 
 use super::Fate;
 use crate::chrome::{Kind, Response};
@@ -195,9 +195,13 @@ impl Requests {
         if self.repeats.len() >= MOST_KEPT {
             self.repeats.clear();
         }
-        // A long number is a timestamp or a random one, put there to defeat caches.
-        let pieces = url.as_str().split_inclusive(|c: char| !c.is_ascii_digit());
-        let steady: String = pieces.filter(|piece| piece.len() < 10).take(1024).collect();
+        // A query may hold the time or a random fraction, put there to defeat caches.
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs().to_string();
+        let today = now.get(..4).unwrap_or_default();
+        let is_buster =
+            |value: &str| value.len() >= 10 && (value.starts_with(today) || value.starts_with("0."));
+        let query = url.query().unwrap_or_default().split(['&', '=']).filter(|value| !is_buster(value));
+        let steady = query.fold(url[..Position::AfterPath].to_owned(), |steady, part| steady + "&" + part);
         let count = self.repeats.entry(steady + payload).or_default();
         *count += 1;
         *count

@@ -42,10 +42,16 @@ impl Visit<'_> {
         self.tab.reusable &= timed_out.is_none() && !matches!(outcome, Outcome::Failed(_));
         self.tab.reusable &= self.requests.beacons().all(|beacon| is_blocked(self.config, &beacon.url));
 
+        let unfinished = self.document.request.as_ref().is_some_and(|id| self.requests.get(id).is_some());
+        let stalled = (unfinished && matches!(outcome, Outcome::Captured(_)) && !progress.pace.is_ready())
+            .then(|| {
+                Problem::new(Cause::SlowRequest, "The document took longer than render.slow_request to end.")
+            });
+
         let Self { requests, mut faults, mut trace, config, gateway, .. } = self;
         let weigh = |entry| faults.weigh(entry, config, gateway, progress.pace.is_ready());
         trace.requests = requests.into_entries().into_iter().map(weigh).collect();
-        Rendered { outcome, spoiled: faults.verdict(added).or(timed_out), trace }
+        Rendered { outcome, spoiled: faults.verdict(added).or(timed_out).or(stalled), trace }
     }
 
     async fn settle(&mut self, progress: &mut Progress) -> Result<Sight, Outcome> {
@@ -79,8 +85,7 @@ impl Visit<'_> {
     async fn load(&mut self) -> Result<(), Outcome> {
         let went = self.during(self.tab.session.navigate(self.document.url.as_str())).await?;
         match went.map_err(|error| Outcome::Failed(error.into()))? {
-            // An error status with no body, or a file that Chrome would download: the origin's own answer will do.
-            Some(_) if self.document.request.is_some() => return Err(Outcome::NotHtml),
+            Some(error) if self.document.is_no_page(&error) => return Err(Outcome::NotHtml),
             Some(error) => {
                 let problem =
                     Problem::new(Cause::OriginError, format!("The document did not load ({error})."));

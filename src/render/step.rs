@@ -146,7 +146,11 @@ impl Visit<'_> {
             return Ok(None);
         }
         let commits = self.commits;
-        let shell = self.during(self.tab.session.body(request)).await?.unwrap_or_default();
+        let Ok(shell) = self.during(self.tab.session.body(request)).await? else {
+            // With no shell to compare with, the page credits none of its text to scripts.
+            progress.shell = (String::new(), commits);
+            return Ok(None);
+        };
         let read = tokio::task::spawn_blocking(|| (html::outline(&shell).text, shell));
         let (text, shell) = self.during(read).await?.unwrap_or_default();
         progress.shell = (shell, commits);

@@ -16,6 +16,7 @@ use super::{Fate, Outcome, Trace, script, stand_in};
 use crate::chrome::{Error, Event, Kind, Paused, RequestSent, Response, Session};
 use crate::config::Config;
 use crate::fragment::Page;
+use crate::snapshot::{Cause, Problem};
 
 const MOST_CONSOLE_LINES: usize = 50;
 
@@ -110,6 +111,10 @@ impl<'a> Visit<'a> {
             }
             Event::RequestFinished(done) | Event::SocketClosed(done) => {
                 self.ended(&done.request_id, Fate::Finished, None)
+            }
+            Event::RequestFailed(failed) if self.commits > 0 && self.document.is_cut_off(&failed) => {
+                let detail = format!("The document was cut off ({}).", failed.error_text);
+                return Err(Outcome::Failed(Problem::new(Cause::OriginError, detail)));
             }
             Event::RequestFailed(failed) => {
                 // The page's own policy stops these for every visitor, so they are no fault of the render.

@@ -251,3 +251,34 @@ async fn a_partial_snapshot_and_a_404_last_only_for_error_ttl() {
         until(expected, async || summary(&get(&proxy, "").await) == expected).await;
     }
 }
+
+/// An origin whose document has plenty of text, and never ends.
+fn half_a_document() -> Origin {
+    Origin::answering(|_| {
+        let (sender, reply) = stream();
+        tokio::spawn(async move {
+            let start = format!("<!doctype html><p>{}<script>fetch('/begun')</script>", "word ".repeat(400));
+            let _ = sender.send(start.into()).await;
+            sender.closed().await;
+        });
+        reply.with_header("content-type", "text/html")
+    })
+}
+
+#[tokio::test]
+async fn a_document_that_stalls_is_partial() {
+    let origin = half_a_document();
+    let proxy = serve(&origin).toml("[render]\nslow_request = '1s'\nignore_requests = ['/begun']").await;
+    assert_eq!(summary(&get(&proxy, "").await), "200 slow-request");
+}
+
+#[tokio::test]
+async fn a_document_that_is_cut_off_fails() {
+    let mut origin = half_a_document();
+    let proxy = serve(&origin).toml("[render]\nignore_requests = ['/begun']").await;
+    let cut = async {
+        until("the page to run", async || origin.count("/begun") > 0).await;
+        origin.stop().await;
+    };
+    assert_eq!(summary(&tokio::join!(get(&proxy, ""), cut).0), "503 origin-error");
+}

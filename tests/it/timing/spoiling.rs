@@ -52,6 +52,14 @@ async fn other_failures_do_not() {
             "done",
         ),
         ("slow-style-sheet", "done(); add('link', { rel: 'stylesheet', href: file({ ms: NEVER }) })", "done"),
+        (
+            "many-long-ids",
+            "app.textContent = 'Items'; (async () => {
+               for (let id = 4000000000; id < 4000000015; id++) await fetch(file({ ms: 150 }) + '&id=' + id);
+               done();
+             })()",
+            "done",
+        ),
         ("slow-but-all-there-is", "api(2500).then(done)", "done"),
     ];
     check("[render]\nslow_request = '2s'", &stories).await;
