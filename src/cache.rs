@@ -6,6 +6,7 @@
 mod disk;
 mod flights;
 mod form;
+mod listing;
 mod record;
 mod tiers;
 
@@ -18,6 +19,7 @@ use moka::policy::EvictionPolicy;
 pub use self::disk::Disk;
 pub use self::flights::{Flights, Seat};
 pub use self::form::{Encoding, Form, Recipe};
+pub use self::listing::Listed;
 pub use self::tiers::Tiers;
 use crate::fragment::Page;
 use crate::snapshot::Snapshot;
@@ -75,6 +77,13 @@ impl Cache {
             Entry::Snapshot(snapshot) => Some(snapshot),
             Entry::Form(_) => None,
         }
+    }
+
+    fn list(&self) -> impl Iterator<Item = Listed> {
+        self.entries.iter().filter_map(|(key, entry)| match (&*key, entry) {
+            (Key::Snapshot(page), Entry::Snapshot(snapshot)) => Some(Listed::of(page.clone(), &snapshot)),
+            _ => None,
+        })
     }
 
     /// Replaces the page's snapshot. Returns false if the new one is too large to keep.

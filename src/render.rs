@@ -83,6 +83,11 @@ impl Renderer {
         rendered
     }
 
+    /// Has later renders fetch their scripts, styles and fonts anew.
+    pub fn forget_scripts(&self) {
+        self.0.pool.outdate();
+    }
+
     /// Ends Chrome and the gateway.
     pub async fn stop(&self) {
         self.0.chrome.stop().await;

@@ -1,6 +1,7 @@
 //! The one use case: look a page up, join or start its render, judge the result and store it.
 
 mod headers;
+mod purge;
 mod queue;
 mod setbacks;
 mod store;
@@ -9,6 +10,10 @@ mod verdict;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use tokio::sync::RwLock;
+
+use self::purge::Purges;
+pub use self::purge::{Purge, Purged};
 use self::queue::{Priority, Queue, Ticket};
 use self::store::{Lookup, Store};
 use self::verdict::Judge;
@@ -52,6 +57,8 @@ struct Shared {
     store: Store,
     queue: Queue,
     flights: Flights<Page, Served>,
+    /// Read while a render is stored, so that a purge comes wholly before or after.
+    purges: RwLock<Purges>,
 }
 
 impl Service {
@@ -70,7 +77,14 @@ impl Service {
     fn with_disk(config: config::Handle, renderer: Renderer, disk: Option<Disk>) -> Self {
         let store = Store::new(Tiers::new(config.get().cache.max_memory, disk));
         let queue = Queue::new(renderer.concurrency());
-        Self(Arc::new(Shared { config, renderer, store, queue, flights: Flights::default() }))
+        Self(Arc::new(Shared {
+            config,
+            renderer,
+            store,
+            queue,
+            flights: Flights::default(),
+            purges: RwLock::default(),
+        }))
     }
 
     /// Where the forms of served snapshots are kept.
@@ -140,15 +154,39 @@ impl Service {
             // Entered here rather than in the task, so that whoever joins next finds it to promote.
             let ticket = self.enter_queue(page, priority);
             let (service, page) = (self.clone(), page.clone());
-            Ok(async move {
-                let (verdict, _) = match ticket {
-                    Ok(ticket) => service.render(&page, ticket, Options::default()).await,
-                    Err(problem) => not_rendered(problem),
-                };
-                log(&page, &verdict, priority);
-                service.0.store.record(&page, lifetimes, verdict, SystemTime::now()).await
-            })
+            Ok(async move { service.render_and_store(&page, ticket, lifetimes, priority).await })
         })
+    }
+
+    /// A render that a purge overtook may show what was purged, so it is done again.
+    async fn render_and_store(
+        &self,
+        page: &Page,
+        mut ticket: Result<Ticket, Problem>,
+        lifetimes: Lifetimes,
+        priority: Priority,
+    ) -> Served {
+        let mut may_repeat = true;
+        loop {
+            let before = self.0.purges.read().await.count;
+            let (verdict, _) = match ticket {
+                Ok(ticket) => self.render(page, ticket, Options::default()).await,
+                Err(problem) => not_rendered(problem),
+            };
+            log(page, &verdict, priority);
+            let purges = self.0.purges.read().await;
+            let purged = purges.touched_since(before, &self.0.config.get().site, page);
+            match verdict {
+                Verdict::Good(_) | Verdict::Partial(..) if purged && std::mem::take(&mut may_repeat) => {
+                    ticket = self.enter_queue(page, priority);
+                }
+                Verdict::Good(snapshot) | Verdict::Partial(snapshot, _) if purged => {
+                    let (cause, source) = (snapshot.partial, Source::Render { stored: false });
+                    return Served::Snapshot { snapshot: Arc::new(snapshot), source, cause };
+                }
+                verdict => return self.0.store.record(page, lifetimes, verdict, SystemTime::now()).await,
+            }
+        }
     }
 
     async fn wait(&self, page: &Page, seat: Seat<Served>) -> Served {

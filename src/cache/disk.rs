@@ -6,6 +6,7 @@ mod index;
 mod writer;
 
 use std::path::PathBuf;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, SystemTime};
 
@@ -15,6 +16,7 @@ use tokio::time::timeout;
 use self::backlog::{Backlog, Change};
 use self::folder::Folder;
 use self::writer::{Job, Writer};
+use super::Listed;
 use crate::fragment::{Page, Site};
 use crate::snapshot::Snapshot;
 
@@ -81,6 +83,17 @@ impl Disk {
         if self.jobs.send(Job::Flush(done)).is_ok() && timeout(FLUSH_TIMEOUT, flushed).await.is_err() {
             tracing::warn!("Leaving the newest snapshots unwritten, because cache.dir is too slow");
         }
+    }
+
+    /// Flushes, and returns whether every change since the last call was made.
+    pub async fn flush_changes(&self) -> bool {
+        self.flush().await;
+        !self.folder.refused.swap(false, Relaxed)
+    }
+
+    /// What the folder holds for this site. It blocks.
+    pub fn list(&self) -> impl Iterator<Item = Listed> {
+        self.folder.list()
     }
 
     fn queue(&self, page: &Page, change: Change) -> bool {

@@ -6,6 +6,7 @@
 #[cfg(test)]
 mod tests;
 
+use std::io::Read;
 use std::time::{Duration, UNIX_EPOCH};
 
 use bytes::Bytes;
@@ -14,12 +15,14 @@ use hyper::header::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::Listed;
 use crate::fragment::{Page, Site};
 use crate::snapshot::{Cause, Fingerprint, Snapshot};
 
 /// How a record of any version starts.
 pub const MAGIC: &[u8; 8] = b"SNAPFRNT";
 const VERSION: u32 = 1;
+const CHECKSUM_BYTES: u64 = 8;
 
 /// Why bytes gave no snapshot.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -80,13 +83,31 @@ pub fn decode(site: &Site, record: &[u8]) -> Result<(Page, Snapshot), Error> {
     }
     let (header, body) = unframe(record).ok_or(Error::Damaged)?;
     let header: Header = serde_json::from_slice(header).map_err(|_| Error::Damaged)?;
-    if header.site != site.url.as_str() || header.hash_prefix != site.prefix.as_str() {
+    if !header.is_for(site) {
         return Err(Error::OtherSite);
     }
     header.open(body).ok_or(Error::Damaged)
 }
 
+/// Reads no further than the header of a record of `size` bytes, and so checks no checksum.
+pub fn describe(site: &Site, mut record: impl Read, size: u64) -> Option<Listed> {
+    let mut start = [0; MAGIC.len() + 8];
+    record.read_exact(&mut start).ok()?;
+    let (version, rest) = split_number(start.strip_prefix(MAGIC)?)?;
+    let length = u64::from(split_number(rest).filter(|_| version == VERSION)?.0);
+    let bytes = size.checked_sub(start.len() as u64 + length + CHECKSUM_BYTES)?;
+    let mut header = Vec::new();
+    record.take(length).read_to_end(&mut header).ok()?;
+    let header = serde_json::from_slice(&header).ok().filter(|header: &Header| header.is_for(site))?;
+    let (page, snapshot) = header.open(b"")?;
+    Some(Listed { bytes, ..Listed::of(page, &snapshot) })
+}
+
 impl Header {
+    fn is_for(&self, site: &Site) -> bool {
+        self.site == site.url.as_str() && self.hash_prefix == site.prefix.as_str()
+    }
+
     fn open(self, body: &[u8]) -> Option<(Page, Snapshot)> {
         let mut headers = hyper::HeaderMap::new();
         for (name, value) in self.headers {

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use super::{Cache, Disk, Flights};
 use crate::fragment::Page;
@@ -71,6 +72,31 @@ impl Tiers {
         unchanged.remove(page);
         self.memory.remove(page);
         cold.disk.remove(page);
+    }
+
+    /// Keeps the page's snapshot only as a fallback, unless it is newer than `rendered_at`.
+    pub async fn demote(&self, page: &Page, rendered_at: SystemTime) {
+        let on_disk = match self.disk() {
+            Some(disk) => disk.read(page).await,
+            None => None,
+        };
+        let demoted = |snapshot: Arc<Snapshot>| {
+            let is_due = !snapshot.demoted && snapshot.rendered_at <= rendered_at;
+            is_due.then(|| Arc::new(Snapshot { demoted: true, ..Snapshot::clone(&snapshot) }))
+        };
+        let _changing = self.cold.as_ref().map(|cold| {
+            let mut unchanged = cold.lock();
+            unchanged.remove(page);
+            on_disk.and_then(demoted).map(|snapshot| cold.disk.write(page, snapshot));
+            unchanged
+        });
+        if let Some(snapshot) = self.memory.get(page).and_then(demoted) {
+            self.memory.insert(page, snapshot);
+        }
+    }
+
+    pub(super) fn disk(&self) -> Option<&Disk> {
+        self.cold.as_ref().map(|cold| &cold.disk)
     }
 
     /// Waits a few seconds at most for the disk to catch up.

@@ -2,6 +2,8 @@
 //!
 //! A tab is wiped after its render has been answered, so off the request's path.
 
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -22,13 +24,15 @@ const WIPE_TIMEOUT: Duration = Duration::from_secs(2);
 pub struct Pool {
     proxy: String,
     canary: Canary,
+    /// A tab that was opened in an earlier era is not used again.
+    era: AtomicU64,
     /// Wiped, or being wiped. The last one given back is last.
     tabs: Mutex<Vec<JoinHandle<Option<Tab>>>>,
 }
 
 impl Pool {
     pub fn new(proxy: String) -> Self {
-        Self { canary: Canary::new(proxy.clone()), proxy, tabs: Mutex::default() }
+        Self { canary: Canary::new(proxy.clone()), proxy, era: AtomicU64::new(0), tabs: Mutex::default() }
     }
 
     /// A clean tab of `browser`.
@@ -38,18 +42,26 @@ impl Pool {
         config: &Arc<Config>,
         options: Options,
     ) -> Result<Tab, Problem> {
+        let era = self.era.load(SeqCst);
         while !options.screenshot
             && let Some(wiping) = self.next()
         {
-            if let Some(tab) = wiping.await.ok().flatten().filter(|tab| tab.suits(browser, config)) {
+            if let Some(tab) =
+                wiping.await.ok().flatten().filter(|tab| tab.era == era && tab.suits(browser, config))
+            {
                 return Ok(tab);
             }
         }
-        let opening = Tab::open(Arc::clone(browser), Arc::clone(config), self.proxy.clone(), options);
+        let opening = Tab::open(Arc::clone(browser), Arc::clone(config), self.proxy.clone(), options, era);
         timeout(OPEN_TIMEOUT / 2, opening).await.unwrap_or_else(|_| {
             browser.retire("it did not open a tab");
             Err(Problem::new(Cause::Chrome, "Chrome did not open a tab."))
         })
+    }
+
+    /// Has every tab replaced before its next render, and its cache with it.
+    pub fn outdate(&self) {
+        self.era.fetch_add(1, SeqCst);
     }
 
     pub fn give_back(&self, tab: Tab) {

@@ -30,6 +30,8 @@ pub struct Tab {
     pub cached_data: bool,
     /// Whether its render ran out of time, which may be Chrome's fault.
     pub timed_out: bool,
+    /// The pool's era when it was opened.
+    pub era: u64,
     renders: u32,
     config: Arc<Config>,
     context: Context,
@@ -64,6 +66,7 @@ impl Tab {
         config: Arc<Config>,
         proxy: String,
         options: Options,
+        era: u64,
     ) -> Result<Self, Problem> {
         let context = Context::create(browser, proxy).await?;
         let (session, events, frame) = context.create_tab().await?;
@@ -106,6 +109,7 @@ impl Tab {
             reusable,
             cached_data: false,
             timed_out: false,
+            era,
             renders: 0,
             config,
             context,

@@ -71,6 +71,11 @@ impl Setbacks {
         self.0.insert(page.clone(), Record { setback: Setback::NotHtml, since: now, pause });
     }
 
+    /// Lets these pages be tried again at once.
+    pub fn forgive(&self, pages: impl Fn(&Page) -> bool) {
+        self.0.iter().filter(|(page, _)| pages(page)).for_each(|(page, _)| self.0.invalidate(&*page));
+    }
+
     /// Notes that the page has a new snapshot.
     pub fn clear(&self, page: &Page) {
         self.0.invalidate(page);

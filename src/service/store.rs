@@ -32,6 +32,11 @@ impl Store {
         Self { tiers, setbacks: Setbacks::default() }
     }
 
+    /// Ends the back-off of these pages.
+    pub fn forgive(&self, pages: impl Fn(&Page) -> bool) {
+        self.setbacks.forgive(pages);
+    }
+
     /// Finds what can be answered at once, given the page's `stored` snapshot.
     pub fn look_up(
         &self,

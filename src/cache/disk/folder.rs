@@ -5,12 +5,14 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 use tempfile::NamedTempFile;
 
 use super::index::{BLOCK, Index, Name, Stamp};
+use crate::cache::Listed;
 use crate::cache::record::{self, MAGIC};
 use crate::fragment::{Page, Site};
 use crate::snapshot::Snapshot;
@@ -25,6 +27,8 @@ const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 /// `cache.dir`, as one site uses it.
 pub struct Folder {
     pub max_bytes: u64,
+    /// Set when a change could not be made.
+    pub refused: AtomicBool,
     path: PathBuf,
     site: Site,
     faults: Throttle,
@@ -35,7 +39,7 @@ impl Folder {
     /// Touches nothing yet.
     pub fn new(path: PathBuf, max_bytes: u64, site: Site) -> Self {
         let [faults, damage] = [WARNING_INTERVAL; 2].map(Throttle::new);
-        Self { max_bytes, path, site, faults, damage }
+        Self { max_bytes, refused: AtomicBool::new(false), path, site, faults, damage }
     }
 
     /// The name of the page's file.
@@ -122,6 +126,17 @@ impl Folder {
             }
         }
         index
+    }
+
+    /// This site's snapshots, as their headers describe them.
+    pub fn list(&self) -> impl Iterator<Item = Listed> {
+        let entries = fs::read_dir(&self.path).into_iter().flatten().map_while(Result::ok);
+        entries.filter_map(|entry| {
+            Name::parse(entry.file_name().to_str()?)?;
+            let file = open(&entry.path()).ok()?;
+            let size = file.metadata().ok()?.len();
+            record::describe(&self.site, file, size)
+        })
     }
 
     fn temporary(&self) -> io::Result<NamedTempFile> {

@@ -1,0 +1,81 @@
+//! What the tiers hold, and the purging of some of it. Both read the header of every file.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use super::Tiers;
+use crate::fragment::Page;
+use crate::snapshot::{Cause, Snapshot};
+
+/// A purge waits for the disk after this many pages or bytes, so that its queue never overflows.
+const BATCH: (usize, u64) = (1000, 8 << 20);
+
+/// A stored snapshot, without its content.
+#[derive(Clone, Debug)]
+pub struct Listed {
+    pub page: Page,
+    pub status: u16,
+    pub rendered_at: SystemTime,
+    /// Of its HTML.
+    pub bytes: u64,
+    pub partial: Option<Cause>,
+    pub demoted: bool,
+}
+
+impl Listed {
+    pub(super) fn of(page: Page, snapshot: &Snapshot) -> Self {
+        let Snapshot { status, rendered_at, partial, demoted, .. } = *snapshot;
+        Self {
+            page,
+            status: status.as_u16(),
+            rendered_at,
+            bytes: snapshot.html.len() as u64,
+            partial,
+            demoted,
+        }
+    }
+}
+
+impl Tiers {
+    /// The snapshots of the pages that are `wanted`, sorted by page.
+    pub async fn list(&self, wanted: impl Fn(&Page) -> bool + Send + 'static) -> Vec<Listed> {
+        if let Some(disk) = self.disk() {
+            disk.flush().await;
+        }
+        let tiers = self.clone();
+        let read = move || {
+            let on_disk = tiers.disk().into_iter().flat_map(|disk| disk.list());
+            let all = on_disk.chain(tiers.memory.list()).filter(|listed| wanted(&listed.page));
+            // Memory comes last, so that its snapshot is the one that stays.
+            all.map(|listed| (listed.page.clone(), listed))
+                .collect::<BTreeMap<_, _>>()
+                .into_values()
+                .collect()
+        };
+        tokio::task::spawn_blocking(read).await.unwrap_or_default()
+    }
+
+    /// Removes these snapshots, or if `soft` keeps them as fallbacks. Returns false if the disk still has one.
+    pub async fn purge(&self, snapshots: &[Listed], soft: bool) -> bool {
+        let (mut batch, mut done) = ((0, 0), true);
+        if let Some(disk) = self.disk() {
+            // What it refused before is not this purge's concern.
+            disk.flush_changes().await;
+        }
+        for (index, listed) in snapshots.iter().enumerate() {
+            if soft {
+                self.demote(&listed.page, listed.rendered_at).await;
+            } else {
+                self.remove(&listed.page);
+            }
+            batch = (batch.0 + 1, batch.1 + listed.bytes);
+            if let Some(disk) = self.disk()
+                && (batch.0 >= BATCH.0 || batch.1 >= BATCH.1 || index + 1 == snapshots.len())
+            {
+                batch = (0, 0);
+                done &= disk.flush_changes().await;
+            }
+        }
+        done
+    }
+}

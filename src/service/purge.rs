@@ -1,0 +1,80 @@
+//! Purges, and the record of them that keeps a render in flight from bringing a page back.
+
+use std::collections::{HashSet, VecDeque};
+
+use super::Service;
+use crate::cache::Listed;
+use crate::fragment::{Page, Site};
+use crate::pattern::Pattern;
+
+/// A render that more purges than this have overtaken is taken to be purged.
+const REMEMBERED: usize = 256;
+
+/// An order to drop some snapshots.
+#[derive(Clone, Debug)]
+pub struct Purge {
+    pub pattern: Pattern,
+    /// Keep them as fallbacks.
+    pub soft: bool,
+}
+
+/// What a purge did.
+#[derive(Debug)]
+pub struct Purged {
+    pub count: usize,
+    /// Which tier it did not reach, and what to do.
+    pub problem: Option<String>,
+}
+
+/// The latest purges of this process.
+#[derive(Default)]
+pub(super) struct Purges {
+    /// How many there have been.
+    pub count: usize,
+    latest: VecDeque<Pattern>,
+}
+
+impl Purges {
+    /// Whether the page was purged since there had been `count` purges.
+    pub fn touched_since(&self, count: usize, site: &Site, page: &Page) -> bool {
+        let since = self.count - count;
+        since > self.latest.len()
+            || self.latest.iter().take(since).any(|pattern| pattern.matches_page(site, page))
+    }
+
+    fn add(&mut self, pattern: Pattern) {
+        self.count += 1;
+        self.latest.push_front(pattern);
+        self.latest.truncate(REMEMBERED);
+    }
+}
+
+impl Service {
+    /// Purges every tier.
+    pub async fn purge(&self, purge: &Purge) -> Purged {
+        let (pages, problem) = self.purge_here(purge).await;
+        Purged { count: pages.len(), problem }
+    }
+
+    /// Purges what this process holds. Returns the pages that had a snapshot, and any problem.
+    pub async fn purge_here(&self, purge: &Purge) -> (HashSet<Page>, Option<String>) {
+        // Scripts first, so that a render which begins once the purge is noted cannot get old ones.
+        self.0.renderer.forget_scripts();
+        self.0.purges.write().await.add(purge.pattern.clone());
+        let config = self.0.config.get();
+        self.0.store.forgive(|page| purge.pattern.matches_page(&config.site, page));
+        let snapshots = self.list(Some(&purge.pattern)).await;
+        let done = self.0.store.tiers.purge(&snapshots, purge.soft).await;
+        let problem = "Some snapshots could not be purged from cache.dir. Make it writable, and purge again.";
+        (snapshots.into_iter().map(|listed| listed.page).collect(), (!done).then(|| problem.to_owned()))
+    }
+
+    /// The snapshots in memory and on disk, sorted by page.
+    pub async fn list(&self, pattern: Option<&Pattern>) -> Vec<Listed> {
+        let (config, pattern) = (self.0.config.get(), pattern.cloned());
+        let wanted = move |page: &Page| {
+            pattern.as_ref().is_none_or(|pattern| pattern.matches_page(&config.site, page))
+        };
+        self.0.store.tiers.list(wanted).await
+    }
+}
