@@ -1,6 +1,6 @@
 # Each target first installs what it needs and lacks; see scripts/install-missing.
 
-.PHONY: demo test lint bench soak
+.PHONY: demo test lint docker-test deny bench soak
 
 # Serves the built-in site. For example: make demo ARGS="--listen 9000"
 demo:
@@ -8,7 +8,7 @@ demo:
 	cargo run --locked -- demo $(ARGS)
 
 test: lint
-	@scripts/install-missing chrome
+	@scripts/install-missing chrome redis
 	cargo test --locked --no-fail-fast
 
 lint:
@@ -17,9 +17,19 @@ lint:
 	npm run --silent lint
 	cargo clippy --locked --all-targets -- -D warnings
 
+# Checks the licences and sources of the dependencies against deny.toml.
+deny:
+	@scripts/install-missing cargo_deny
+	cargo deny --locked check licenses sources
+
+# Builds the image and runs it; see docs/docker.md. For example: make docker-test ENGINE=podman
+docker-test:
+	@scripts/install-missing node
+	node docker/test.mjs
+
 # Measures the release binary; see docs/performance.md. For example: make bench PARTS=render
 bench:
-	@scripts/install-missing cc chrome node nginx wrk
+	@scripts/install-missing cc chrome node nginx redis wrk
 	cargo build --locked --release
 	node bench/run.js $(PARTS)
 
