@@ -109,14 +109,17 @@ async fn supervise(
 
 /// Under `prefer`, turns the sandbox off for good once Chrome has started only without it.
 async fn start(launch: &mut Launch) -> Result<(Arc<Browser>, Parts), String> {
-    const MEND_SANDBOX: &str = "allow user namespaces (in Docker, with a seccomp profile that permits them)";
+    const MEND_SANDBOX: &str = "allow user namespaces and chroot (in a container, with a seccomp profile that \
+        permits clone, unshare and chroot; see docs/docker.md)";
+    // Where only chroot is denied, Chrome says no more than that its zygote did not answer.
+    const SANDBOX_WORDS: [&str; 4] = ["sandbox", "namespace", "chroot", "zygote"];
     let executable = locate(launch.executable.as_deref())?;
     let sandboxed = launch.sandbox != Sandbox::Off;
     let reason = match Browser::start(&executable, launch, sandboxed).await {
         Ok(started) => return Ok(started),
         Err(reason) => reason,
     };
-    let sandbox_failed = sandboxed && (reason.contains("sandbox") || reason.contains("namespace"));
+    let sandbox_failed = sandboxed && SANDBOX_WORDS.iter().any(|word| reason.contains(word));
     if launch.sandbox == Sandbox::Prefer
         && sandbox_failed
         && let Ok(started) = Browser::start(&executable, launch, false).await
