@@ -6,7 +6,7 @@ export default [
   js.configs.recommended,
   { rules: { eqeqeq: ['error', 'smart'], 'no-var': 'error', 'prefer-const': 'error' } },
   {
-    files: ['src/**/*.js', 'tests/**/*.js'],
+    files: ['src/**/*.js', 'tests/**/*.js', 'docker/site/*.js'],
     languageOptions: { sourceType: 'script', globals: globals.browser },
   },
   {
@@ -20,7 +20,7 @@ export default [
     },
   },
   {
-    files: ['bench/**/*.{js,mjs}', 'scripts/**/*.{js,mjs}'],
+    files: ['bench/**/*.{js,mjs}', 'scripts/**/*.{js,mjs}', 'docker/*.mjs'],
     languageOptions: { globals: globals.node },
   },
 ];
