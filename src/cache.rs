@@ -8,6 +8,7 @@ mod flights;
 mod form;
 mod listing;
 mod record;
+pub mod shared;
 mod tiers;
 
 use std::ptr;
@@ -69,6 +70,12 @@ impl Cache {
             .max_capacity(max_bytes)
             .build();
         Self { entries, making: Arc::default(), max_bytes }
+    }
+
+    /// What the entries weigh against the budget.
+    pub fn bytes(&self) -> u64 {
+        self.entries.run_pending_tasks();
+        self.entries.weighted_size()
     }
 
     /// The page's snapshot, however old.

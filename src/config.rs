@@ -6,11 +6,13 @@
 //! If it changes what a page shows, give it one in `fingerprint`.
 
 mod address;
+mod admin;
 mod file;
 mod fingerprint;
 mod parse;
 mod problem;
 mod reader;
+mod redis;
 mod render;
 mod restart;
 mod rule;
@@ -27,7 +29,10 @@ use url::Url;
 
 use self::{parse::one_of, reader::Reader};
 pub use self::{
+    address::origin as server_url,
+    admin::Admin,
     problem::Errors,
+    redis::Redis,
     render::{Render, Sandbox, ThirdParty},
     rule::{Policy, Rule},
     sections::{Cache, HostHeader, Log, LogFormat, Notice, Proxy, Snapshot, Tls},
@@ -48,6 +53,7 @@ pub struct Config {
     pub cache: Cache,
     pub render: Render,
     pub snapshot: Snapshot,
+    pub admin: Admin,
     pub log: Log,
     pub rules: Vec<Rule>,
     /// Before rules; [`Config::policy`] gives that of a page.
@@ -80,6 +86,7 @@ impl Config {
             fingerprint: fingerprint::of(&render, &snapshot),
             render,
             snapshot,
+            admin: Admin::read(reader),
             log: Log::read(reader),
             rules: reader.rules(Rule::read),
         }

@@ -1,5 +1,6 @@
 //! The one use case: look a page up, join or start its render, judge the result and store it.
 
+mod fleet;
 mod headers;
 mod purge;
 mod queue;
@@ -12,15 +13,17 @@ use std::time::{Duration, SystemTime};
 
 use tokio::sync::RwLock;
 
+use self::fleet::Turn;
 use self::purge::Purges;
 pub use self::purge::{Purge, Purged};
 use self::queue::{Priority, Queue, Ticket};
 use self::store::{Lookup, Store};
 use self::verdict::Judge;
 pub use self::verdict::Verdict;
-use crate::cache::{Cache, Disk, Flights, Seat, Tiers};
+use crate::cache::{Cache, Disk, Flights, Seat, Tiers, shared};
 use crate::config::{self, Config, Policy};
 use crate::fragment::Page;
+use crate::metrics::METRICS;
 use crate::render::{Options, Outcome, Rendered, Renderer, Trace};
 use crate::snapshot::{Cause, Lifetimes, Problem, Snapshot};
 use crate::telemetry::printable;
@@ -59,22 +62,31 @@ struct Shared {
     flights: Flights<Page, Served>,
     /// Read while a render is stored, so that a purge comes wholly before or after.
     purges: RwLock<Purges>,
+    fleet: Option<shared::Shared>,
 }
 
 impl Service {
-    /// A service with an empty cache, which leaves `cache.dir` alone.
+    /// A service with an empty cache, which leaves `cache.dir` and `cache.redis` alone.
     pub fn new(config: config::Handle, renderer: Renderer) -> Self {
-        Self::with_disk(config, renderer, None)
+        Self::with_tiers(config, renderer, None, None)
     }
 
-    /// A service that uses `cache.dir`, if that is set. Call [`Service::flush`] before the process ends.
+    /// A service that uses `cache.dir` and `cache.redis`, if set. Call [`Service::flush`] before the end.
     pub fn open(config: config::Handle, renderer: Renderer) -> Self {
         let Config { cache, site, .. } = &*config.get();
         let disk = cache.dir.clone().map(|dir| Disk::open(dir, cache.max_disk, site.clone()));
-        Self::with_disk(config, renderer, disk)
+        let fleet = cache.redis.clone().map(|redis| shared::Shared::new(redis, site.clone()));
+        let service = Self::with_tiers(config, renderer, disk, fleet);
+        tokio::spawn(fleet::follow(Arc::downgrade(&service.0)));
+        service
     }
 
-    fn with_disk(config: config::Handle, renderer: Renderer, disk: Option<Disk>) -> Self {
+    fn with_tiers(
+        config: config::Handle,
+        renderer: Renderer,
+        disk: Option<Disk>,
+        fleet: Option<shared::Shared>,
+    ) -> Self {
         let store = Store::new(Tiers::new(config.get().cache.max_memory, disk));
         let queue = Queue::new(renderer.concurrency());
         Self(Arc::new(Shared {
@@ -84,12 +96,18 @@ impl Service {
             queue,
             flights: Flights::default(),
             purges: RwLock::default(),
+            fleet,
         }))
     }
 
     /// Where the forms of served snapshots are kept.
     pub fn cache(&self) -> &Cache {
         &self.0.store.tiers.memory
+    }
+
+    /// How many renders wait for their turn.
+    pub fn queue_depth(&self) -> usize {
+        self.0.queue.depth()
     }
 
     /// Waits a few seconds at most for the snapshots that are not on disk yet.
@@ -112,10 +130,15 @@ impl Service {
         if let Some(served) = self.at_once(page, stored.clone(), lifetimes) {
             return served;
         }
-        match self.join_render(page, stored, lifetimes, Priority::Client) {
+        let served = match self.join_render(page, stored, lifetimes, Priority::Client) {
             Ok(seat) => self.wait(page, seat).await,
-            Err(served) => served,
+            Err(served) => return served,
+        };
+        if let Served::Snapshot { snapshot, source: Source::Hit, cause: None } = &served {
+            // It came from another replica, and needs a refresh if it is stale.
+            self.at_once(page, Some(Arc::clone(snapshot)), lifetimes);
         }
+        served
     }
 
     /// The answer that waits for no render, if `stored` allows one. A stale one starts its refresh.
@@ -152,7 +175,8 @@ impl Service {
                 return Err(served);
             }
             // Entered here rather than in the task, so that whoever joins next finds it to promote.
-            let ticket = self.enter_queue(page, priority);
+            // In a fleet the lease comes first, so that waiting for another replica takes no place.
+            let ticket = self.fleet(lifetimes).is_none().then(|| self.enter_queue(page, priority));
             let (service, page) = (self.clone(), page.clone());
             Ok(async move { service.render_and_store(&page, ticket, lifetimes, priority).await })
         })
@@ -162,24 +186,29 @@ impl Service {
     async fn render_and_store(
         &self,
         page: &Page,
-        mut ticket: Result<Ticket, Problem>,
+        mut ticket: Option<Result<Ticket, Problem>>,
         lifetimes: Lifetimes,
         priority: Priority,
     ) -> Served {
         let mut may_repeat = true;
         loop {
-            let before = self.0.purges.read().await.count;
-            let (verdict, _) = match ticket {
-                Ok(ticket) => self.render(page, ticket, Options::default()).await,
-                Err(problem) => not_rendered(problem),
+            let lease = match self.take_turn(page, lifetimes, priority).await {
+                Turn::Served(served) => return served,
+                Turn::Render(lease) => lease,
             };
+            let before = self.0.purges.read().await.count;
+            let render = async {
+                match ticket.take().unwrap_or_else(|| self.enter_queue(page, priority)) {
+                    Ok(ticket) => self.render(page, ticket, Options::default()).await.0,
+                    Err(problem) => Verdict::Failed(problem),
+                }
+            };
+            let verdict = fleet::lead(lease, lifetimes, render).await;
             log(page, &verdict, priority);
             let purges = self.0.purges.read().await;
             let purged = purges.touched_since(before, &self.0.config.get().site, page);
             match verdict {
-                Verdict::Good(_) | Verdict::Partial(..) if purged && std::mem::take(&mut may_repeat) => {
-                    ticket = self.enter_queue(page, priority);
-                }
+                Verdict::Good(_) | Verdict::Partial(..) if purged && std::mem::take(&mut may_repeat) => {}
                 Verdict::Good(snapshot) | Verdict::Partial(snapshot, _) if purged => {
                     let (cause, source) = (snapshot.partial, Source::Render { stored: false });
                     return Served::Snapshot { snapshot: Arc::new(snapshot), source, cause };
@@ -247,7 +276,15 @@ fn panicked() -> Problem {
     )
 }
 
+/// Counts a render, and logs one that went wrong.
 fn log(page: &Page, verdict: &Verdict, priority: Priority) {
+    let result = match verdict {
+        Verdict::Good(_) => "good",
+        Verdict::Partial(..) => "partial",
+        Verdict::Failed(_) => "failed",
+        Verdict::NotHtml => "not_html",
+    };
+    METRICS.count_render(result, verdict.problem().map(|problem| problem.cause.token()));
     let Some(problem) = verdict.problem() else { return };
     let (page, cause, detail) = (page.as_str(), problem.cause.token(), printable(&problem.detail));
     match verdict {

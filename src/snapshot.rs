@@ -164,6 +164,12 @@ impl Snapshot {
         }
     }
 
+    /// How long after its render the snapshot is of any use.
+    pub fn life(&self, lifetimes: Lifetimes) -> Duration {
+        let overdue = lifetimes.stale_while_revalidate.max(lifetimes.stale_if_error);
+        self.ttl_by_age(lifetimes) + if self.is_capped() { Duration::ZERO } else { overdue }
+    }
+
     fn ttl_by_age(&self, lifetimes: Lifetimes) -> Duration {
         if self.is_capped() { lifetimes.ttl.min(lifetimes.error_ttl) } else { lifetimes.ttl }
     }

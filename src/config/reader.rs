@@ -49,6 +49,12 @@ impl Reader {
         self.parse(key, &typed, parse)
     }
 
+    /// A setting whose value a problem never quotes.
+    pub fn secret<T>(&mut self, key: &'static str, parse: impl Fn(&str) -> Result<T, String>) -> Option<T> {
+        let typed = self.take(key)?;
+        self.check(key, &typed.place, typed.text().and_then(parse))
+    }
+
     /// A list, whose default is comma-separated.
     pub fn list<T>(
         &mut self,

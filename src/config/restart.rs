@@ -15,11 +15,13 @@ impl Config {
             };
         }
         keep!("listen", listen);
+        keep!("admin.listen", admin.listen);
         keep!("tls", tls, if self.tls.is_some() != running.tls.is_some());
         keep!("log.format", log.format);
         keep!("cache.max_memory", cache.max_memory);
         keep!("cache.dir", cache.dir);
         keep!("cache.max_disk", cache.max_disk);
+        keep!("cache.redis", cache.redis);
         keep!("render.chrome", render.chrome);
         keep!("render.sandbox", render.sandbox);
         keep!("render.concurrency", render.concurrency);

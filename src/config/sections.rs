@@ -9,6 +9,7 @@ use super::{
     address, file,
     parse::{self, boolean, duration, one_of, size, timeout},
     reader::Reader,
+    redis::Redis,
 };
 
 /// How requests pass through to the origin.
@@ -76,6 +77,7 @@ pub struct Cache {
     pub max_memory: u64,
     pub dir: Option<PathBuf>,
     pub max_disk: u64,
+    pub redis: Option<Redis>,
 }
 
 impl Cache {
@@ -88,6 +90,7 @@ impl Cache {
             max_memory: reader.get("cache.max_memory", "256MiB", size),
             dir: reader.path("cache.dir", Ok),
             max_disk: reader.get("cache.max_disk", "2GiB", size),
+            redis: reader.secret("cache.redis", Redis::parse),
         }
     }
 }

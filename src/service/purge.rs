@@ -50,9 +50,18 @@ impl Purges {
 }
 
 impl Service {
-    /// Purges every tier.
+    /// Purges every tier and every replica.
     pub async fn purge(&self, purge: &Purge) -> Purged {
-        let (pages, problem) = self.purge_here(purge).await;
+        // Redis first, or a request in between would fetch the old snapshot from it again.
+        let (mut pages, mut unreached) = (HashSet::new(), None);
+        if let Some(fleet) = &self.0.fleet {
+            unreached = fleet.purge(&purge.pattern, purge.soft, &mut pages).await.err().map(|why| {
+                format!("{why}, so the snapshots may come back from it or other replicas. Purge again once it works.")
+            });
+        }
+        let (here, problem) = self.purge_here(purge).await;
+        pages.extend(here);
+        let problem = unreached.into_iter().chain(problem).reduce(|one, other| format!("{one} {other}"));
         Purged { count: pages.len(), problem }
     }
 

@@ -105,8 +105,13 @@ impl Store {
         Served::Snapshot { cause: snapshot.partial, snapshot, source: Source::Render { stored } }
     }
 
-    /// Memory may have evicted it during the render.
-    async fn last_good(&self, page: &Page, lifetimes: Lifetimes, now: SystemTime) -> Option<Arc<Snapshot>> {
+    /// The page's good snapshot, if it is still of use. Memory may have evicted it during the render.
+    pub async fn last_good(
+        &self,
+        page: &Page,
+        lifetimes: Lifetimes,
+        now: SystemTime,
+    ) -> Option<Arc<Snapshot>> {
         let good = |stored: &Arc<Snapshot>| is_good(stored, lifetimes, now);
         match self.tiers.memory.get(page).filter(good) {
             None => self.tiers.load(page).await.filter(good),

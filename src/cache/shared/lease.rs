@@ -1,0 +1,126 @@
+//! Lets one replica render a page, and hands its snapshot to the others.
+//!
+//! Only the holder of the lease may write. A purge takes the lease away, and so refuses what was under way.
+
+use std::convert::Infallible;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use redis::Script;
+use tokio::time::sleep;
+
+use super::{LEASE, SNAPSHOT, Shared, Unreached, record};
+use crate::fragment::Page;
+use crate::snapshot::Snapshot;
+
+/// How long a dead holder keeps the others waiting.
+const TERM_MS: u64 = 4000;
+const RENEWAL: Duration = Duration::from_secs(1);
+
+static CLAIM: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "local seen, token, term = unpack(ARGV)
+        local writer, demoted = unpack(redis.call('HMGET', KEYS[1], 'writer', 'demoted'))
+        if writer and writer ~= seen then
+            return {0, writer, redis.call('HGET', KEYS[1], 'record') or '', demoted and 1 or 0}
+        end
+        return {redis.call('SET', KEYS[2], token, 'NX', 'PX', term) and 1 or 0, false, '', 0}",
+    )
+});
+
+static RENEW: LazyLock<Script> = LazyLock::new(|| {
+    Script::new("if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end")
+});
+
+static RELEASE: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "local token, change, record, life = unpack(ARGV)
+        if redis.call('GET', KEYS[2]) ~= token then return end
+        redis.call('DEL', KEYS[2])
+        if change == 'none' then return end
+        if change == 'partial' and redis.call('HGET', KEYS[1], 'quality') == 'good' then return end
+        redis.call('DEL', KEYS[1])
+        if change == 'remove' then return end
+        redis.call('HSET', KEYS[1], 'writer', token, 'quality', change, 'record', record)
+        redis.call('PEXPIRE', KEYS[1], life)",
+    )
+});
+
+/// What a replica that needs a page gets.
+pub enum Claim<'a> {
+    /// The shared snapshot, however old, if it can be read. Claim again with `writer` to get past it.
+    Found {
+        writer: String,
+        snapshot: Option<Snapshot>,
+    },
+    Leased(Lease<'a>),
+    /// Another replica is rendering the page.
+    Held,
+}
+
+/// The right to render a page for the fleet. One that is dropped runs out.
+pub struct Lease<'a> {
+    shared: &'a Shared,
+    page: &'a Page,
+    token: String,
+}
+
+impl Shared {
+    /// Gets the page's snapshot unless it is the one by the writer `seen`, and else tries for the lease.
+    pub async fn claim<'a>(&'a self, page: &'a Page, seen: &str) -> Result<Claim<'a>, Unreached> {
+        let token = self.token();
+        let mut script = CLAIM.key(self.key(SNAPSHOT, page));
+        script.key(self.key(LEASE, page)).arg(seen).arg(&token).arg(TERM_MS);
+        let (leased, writer, record, demoted): (bool, _, Vec<u8>, _) = self.link.run(&script).await?;
+        Ok(match writer {
+            Some(writer) => Claim::Found { writer, snapshot: self.decode(page, &record, demoted) },
+            None if leased => Claim::Leased(Lease { shared: self, page, token }),
+            None => Claim::Held,
+        })
+    }
+}
+
+impl Lease<'_> {
+    /// Keeps the lease from running out while `work` goes on.
+    pub async fn hold<T>(&self, work: impl Future<Output = T>) -> T {
+        tokio::select! {
+            done = work => done,
+            never = self.renew() => match never {},
+        }
+    }
+
+    /// Ends the lease, and shares `snapshot` for the time of `life`. A partial one never replaces a good one.
+    pub async fn publish(self, snapshot: &Snapshot, life: Duration) {
+        let quality = if snapshot.partial.is_some() { "partial" } else { "good" };
+        self.end(quality, &record::encode(&self.shared.site, self.page, snapshot), life).await;
+    }
+
+    /// Ends the lease, and removes the shared snapshot.
+    pub async fn remove(self) {
+        self.end("remove", &[], Duration::ZERO).await;
+    }
+
+    /// Ends the lease, and leaves the shared snapshot as it is.
+    pub async fn release(self) {
+        self.end("none", &[], Duration::ZERO).await;
+    }
+
+    async fn renew(&self) -> Infallible {
+        let mut script = RENEW.key(self.shared.key(LEASE, self.page));
+        script.arg(&self.token).arg(TERM_MS);
+        loop {
+            sleep(RENEWAL).await;
+            // The term outlasts a missed renewal, and a lost lease only costs a second render.
+            let _ = self.shared.link.run::<()>(&script).await;
+        }
+    }
+
+    async fn end(&self, change: &str, record: &[u8], life: Duration) {
+        let Self { shared, page, token } = self;
+        let mut script = RELEASE.key(shared.key(SNAPSHOT, page));
+        script.key(shared.key(LEASE, page)).arg(token).arg(change).arg(record);
+        script.arg(life.as_millis().to_string());
+        // Without Redis the lease runs out, and another replica renders the page for itself.
+        let _ = shared.link.run::<()>(&script).await;
+    }
+}
