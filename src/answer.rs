@@ -15,6 +15,7 @@ use crate::body::{self, Body};
 use crate::cache::{Cache, Form, Recipe};
 use crate::config::Config;
 use crate::fragment::Page;
+use crate::metrics::METRICS;
 use crate::service::{Served, Service, Source};
 use crate::snapshot::{Cause, Lifetimes, Snapshot};
 
@@ -110,6 +111,7 @@ impl Request<'_> {
         cause: Option<Cause>,
     ) -> Response<Body> {
         let (age, ttl) = (snapshot.age(SystemTime::now()), snapshot.ttl(self.lifetimes));
+        count(snapshot, source, cause, age >= ttl);
         let mut headers = form.headers.clone();
         headers.insert(header::AGE, age.as_secs().into());
         headers.insert(CACHE_STATUS, cache_status(source, seconds_left(age, ttl), cause));
@@ -133,7 +135,20 @@ impl Request<'_> {
     }
 }
 
+fn count(snapshot: &Snapshot, source: Source, cause: Option<Cause>, is_old: bool) {
+    let answers = &METRICS.answers;
+    let outcome = match source {
+        Source::Hit if cause != snapshot.partial => &answers.fallback,
+        Source::Hit if is_old => &answers.stale,
+        Source::Hit => &answers.hit,
+        Source::Render { .. } => &answers.rendered,
+        Source::Collapsed => &answers.collapsed,
+    };
+    outcome.inc();
+}
+
 fn unavailable(cause: Cause, retry_after: Duration) -> Response<Body> {
+    METRICS.answers.unavailable.inc();
     let mut response =
         plain(StatusCode::SERVICE_UNAVAILABLE, "This page could not be rendered. Try again later.\n");
     let seconds = retry_after.as_secs() + u64::from(retry_after.subsec_nanos() > 0);

@@ -6,6 +6,7 @@ mod signals;
 use std::io::{self, ErrorKind};
 use std::net::SocketAddr;
 use std::sync::Arc;
+use std::time::Duration;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
@@ -14,17 +15,21 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 use self::reload::Current;
 pub use self::reload::Parts;
 pub use self::signals::Signals;
+use crate::admin::Admin;
 use crate::config::{self, Config, Sources};
 use crate::origin;
 use crate::render::Renderer;
 use crate::server::{self, Shutdown};
 use crate::service::Service;
 
+/// How long an admin request may go on once the public ones are done.
+const ADMIN_DRAIN: Duration = Duration::from_secs(1);
+
 /// Why the proxy could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("Cannot listen on {address}: {}", advice(.source))]
-    Listen { address: SocketAddr, source: io::Error },
+    #[error("Cannot listen on {address}: {} choose another with {flag}", advice(.source))]
+    Listen { address: SocketAddr, flag: &'static str, source: io::Error },
     #[error(transparent)]
     Origin(#[from] origin::Error),
     #[error("{0}")]
@@ -36,20 +41,19 @@ pub enum Error {
 }
 
 fn advice(error: &io::Error) -> String {
-    let why = match error.kind() {
+    match error.kind() {
         ErrorKind::AddrInUse => "the port is in use; stop the program that has it, or".to_owned(),
         ErrorKind::PermissionDenied => "a port below 1024 needs privileges; grant them, or".to_owned(),
         ErrorKind::AddrNotAvailable => "this machine has no such address;".to_owned(),
         _ => format!("{error};"),
-    };
-    format!("{why} choose another with --listen")
+    }
 }
 
-/// Listens on `address`, and returns the address that the system made of it.
-pub fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {
+/// Listens on `address`, which `flag` sets, and returns the address that the system made of it.
+pub fn listen(address: SocketAddr, flag: &'static str) -> Result<(TcpListener, SocketAddr), Error> {
     server::bind(address)
         .and_then(|listener| listener.local_addr().map(|bound| (listener, bound)))
-        .map_err(|source| Error::Listen { address, source })
+        .map_err(|source| Error::Listen { address, flag, source })
 }
 
 /// A proxy that has its port. Connections queue until [`App::run`].
@@ -57,6 +61,7 @@ pub struct App {
     /// Where it listens.
     pub address: SocketAddr,
     listener: TcpListener,
+    admin: Option<(TcpListener, SocketAddr)>,
     config: config::Handle,
     sources: Sources,
     parts: Parts,
@@ -72,10 +77,16 @@ impl App {
         let signals = Signals::watch()?;
         let hangup = signal(SignalKind::hangup()).map_err(Error::Signals)?;
         let parts = Parts::build(&config)?;
-        let (listener, address) = listen(config.listen)?;
+        let (listener, address) = listen(config.listen, "--listen")?;
+        let admin = config.admin.listen.map(|address| listen(address, "--admin")).transpose()?;
         let config = config::Handle::new(config);
         let renderer = Renderer::start(config.clone()).map_err(Error::Renderer)?;
-        Ok(Self { address, listener, config, sources, parts, renderer, signals, hangup })
+        Ok(Self { address, listener, admin, config, sources, parts, renderer, signals, hangup })
+    }
+
+    /// Where the admin API listens, if it is on.
+    pub fn admin_address(&self) -> Option<SocketAddr> {
+        self.admin.as_ref().map(|&(_, address)| address)
     }
 
     /// The scheme of the public listener.
@@ -85,7 +96,7 @@ impl App {
 
     /// Serves until SIGTERM or SIGINT, and then drains. A second signal cuts the drain short.
     pub async fn run(self) {
-        let Self { listener, config, sources, parts, renderer, mut signals, hangup, .. } = self;
+        let Self { listener, admin, config, sources, parts, renderer, mut signals, hangup, .. } = self;
         let service = Service::open(config.clone(), renderer.clone());
         let origin = parts.origin.clone();
         let current = Arc::new(Current::new(config.clone(), service.clone(), parts));
@@ -97,6 +108,14 @@ impl App {
         let handler = move |request, peer| current.proxy.load_full().handle(request, peer);
         let shutdown = Shutdown::default();
         let accepting = tokio::spawn(server::serve(listener, options, shutdown.clone(), handler));
+        // It has a shutdown of its own, so that probes and scrapes are answered during the drain.
+        let admin_shutdown = Shutdown::default();
+        if let Some((listener, _)) = admin {
+            let (config, service, renderer) = (config.clone(), service.clone(), renderer.clone());
+            let admin = Arc::new(Admin { config, service, renderer, traffic: shutdown.clone() });
+            let handler = move |request, peer| Arc::clone(&admin).handle(request, peer);
+            tokio::spawn(server::serve(listener, server::Options::default, admin_shutdown.clone(), handler));
+        }
         let probe = tokio::spawn(async move {
             if let Err(error) = origin.reach().await {
                 tracing::warn!("{error}; until then, visitors get {}", error.status().as_u16());
@@ -116,6 +135,7 @@ impl App {
             },
             () = signals.next() => {}
         }
+        admin_shutdown.drain(ADMIN_DRAIN).await;
         // Last, because a request that is being drained may be waiting for a render.
         renderer.stop().await;
         service.flush().await;

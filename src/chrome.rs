@@ -17,4 +17,4 @@ pub use self::commands::Interception;
 pub use self::event::{Event, Kind, Paused, RequestFailed, RequestSent, Response};
 pub use self::flags::Launch;
 pub use self::pipe::{Error, Events, Session};
-pub use self::supervisor::Supervisor;
+pub use self::supervisor::{Health, Supervisor};

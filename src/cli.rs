@@ -2,8 +2,12 @@
 
 mod check;
 mod chrome;
+mod client;
+mod completions;
 mod demo;
+mod health;
 mod inspect;
+mod purge;
 mod serve;
 mod settings;
 mod url;
@@ -40,6 +44,12 @@ enum Command {
     Inspect(inspect::Args),
     /// Print the other form of a pretty or ugly URL
     Url(url::Args),
+    /// Have a running proxy forget the snapshots that match a pattern
+    Purge(purge::Args),
+    /// Ask a running proxy whether it takes traffic
+    Health(health::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 /// What ended a command, as the user will read it.
@@ -84,6 +94,9 @@ pub fn main() -> ExitCode {
         Command::Check(args) => block_on(check::run(args)),
         Command::Inspect(args) => block_on(inspect::run(args)),
         Command::Url(args) => url::run(args),
+        Command::Purge(args) => block_on(purge::run(args)),
+        Command::Health(args) => block_on(health::run(args)),
+        Command::Completions(args) => Ok(completions::run(args)),
     };
     telemetry::flush();
     ended.unwrap_or_else(|error| {

@@ -27,7 +27,6 @@ use std::{net::SocketAddr, sync::Arc};
 use arc_swap::ArcSwap;
 use url::Url;
 
-use self::{parse::one_of, reader::Reader};
 pub use self::{
     address::origin as server_url,
     admin::Admin,
@@ -38,6 +37,7 @@ pub use self::{
     sections::{Cache, HostHeader, Log, LogFormat, Notice, Proxy, Snapshot, Tls},
     sources::{Flag, Sources},
 };
+use self::{parse::one_of, reader::Reader};
 use crate::fragment::{HashPrefix, Site};
 use crate::snapshot::Fingerprint;
 

@@ -1,5 +1,6 @@
 //! A reverse proxy that serves headless Chrome snapshots of an AJAX site to crawlers.
 
+mod admin;
 mod answer;
 mod app;
 mod body;
@@ -11,6 +12,7 @@ mod demo;
 mod fragment;
 mod html;
 mod machine;
+mod metrics;
 mod origin;
 mod pattern;
 mod proxy;
@@ -21,6 +23,7 @@ mod snapshot;
 mod telemetry;
 mod throttle;
 mod tls;
+mod token;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

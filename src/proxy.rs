@@ -16,6 +16,7 @@ use crate::answer;
 use crate::body::Body;
 use crate::config::Config;
 use crate::fragment;
+use crate::metrics::METRICS;
 use crate::origin::{self, Upstream};
 use crate::server::Peer;
 use crate::service::Service;
@@ -72,6 +73,7 @@ impl Proxy {
                 }
                 forwarding::set(&mut request, peer, config);
                 self.mark.add_to(request.headers_mut());
+                METRICS.answers.pass_through.inc();
                 self.origin.send(request.map(Body::from)).await.unwrap_or_else(|error| self.failure(&error))
             }
         };
@@ -124,8 +126,11 @@ impl Proxy {
 
     fn failure(&self, error: &origin::Error) -> Response<Body> {
         let status = error.status();
-        if status.is_server_error() && self.origin_warnings.allows() {
-            tracing::warn!(status = status.as_u16(), "{error}");
+        if status.is_server_error() {
+            METRICS.origin_errors.inc();
+            if self.origin_warnings.allows() {
+                tracing::warn!(status = status.as_u16(), "{error}");
+            }
         }
         let text = match status {
             StatusCode::BAD_REQUEST => "The request's body is incomplete or malformed.\n",

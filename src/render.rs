@@ -25,10 +25,11 @@ use self::gateway::Gateway;
 pub use self::outcome::{Capture, Fate, Options, Outcome, Rendered, Trace};
 use self::pool::Pool;
 use self::visit::Visit;
-use crate::chrome::{Launch, Supervisor};
+use crate::chrome::{Health, Launch, Supervisor};
 use crate::config::{self, Config};
 use crate::fragment::Page;
 use crate::machine;
+use crate::metrics::METRICS;
 use crate::server::Shutdown;
 use crate::snapshot::{Cause, Problem};
 
@@ -68,6 +69,11 @@ impl Renderer {
         self.0.concurrency
     }
 
+    /// How Chrome is doing, without waiting for it.
+    pub fn health(&self) -> Health {
+        self.0.chrome.health()
+    }
+
     /// Waits for Chrome, and names it; or says why there is none, and what to do.
     pub async fn chrome(&self) -> Result<String, String> {
         let browser = self.0.chrome.lease().await?.browser;
@@ -76,10 +82,12 @@ impl Renderer {
 
     /// Renders `page`. If Chrome or the tab dies meanwhile, it tries once more.
     pub async fn render(&self, page: &Page, options: Options) -> Rendered {
+        let started = Instant::now();
         let mut rendered = self.attempt(page, options).await;
         if matches!(&rendered.outcome, Outcome::Failed(problem) if problem.cause == Cause::Chrome) {
             rendered = self.attempt(page, options).await;
         }
+        METRICS.render_seconds.observe(started.elapsed().as_secs_f64());
         rendered
     }
 

@@ -19,6 +19,7 @@ use super::memory::{self, Census, Remedy};
 use super::pipe::{self, Session};
 use super::process::Process;
 use crate::machine;
+use crate::metrics::METRICS;
 
 const START_TIMEOUT: Duration = Duration::from_secs(30);
 const PING_INTERVAL: Duration = Duration::from_secs(1);
@@ -127,6 +128,7 @@ impl Browser {
         };
         self.retired.cancel();
         let said = parts.end().await;
+        METRICS.chrome_memory_bytes.set(0);
         if let Some(fault) = fault {
             // Whatever else it said may be hours old.
             let said = if said.contains("FATAL") { last_words(&said) } else { String::new() };
@@ -151,6 +153,7 @@ impl Browser {
                 return std::future::pending().await;
             };
             census = kept;
+            METRICS.chrome_memory_bytes.set(processes.iter().map(|process| process.bytes).sum());
             let idle = idle_looks > 0 && self.renders.load(Relaxed) >= FEWEST_RENDERS;
             match memory::remedy(&processes, own, limit, idle) {
                 Some(Remedy::KillTab(tab)) => {

@@ -11,6 +11,7 @@ use super::browser::{Browser, Lease, Parts};
 use super::flags::Launch;
 use super::locate::locate;
 use crate::config::Sandbox;
+use crate::metrics::METRICS;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -32,6 +33,16 @@ enum State {
     Down(String),
 }
 
+/// How Chrome is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Health {
+    /// The first, or one that replaces another.
+    Starting,
+    Up,
+    /// It cannot start.
+    Down,
+}
+
 impl Supervisor {
     /// Starts Chrome in the background.
     pub fn start(launch: Launch) -> Self {
@@ -40,6 +51,15 @@ impl Supervisor {
         let supervise = supervise(launch, sender, stop.clone(), tasks.clone());
         tasks.spawn(stop.clone().run_until_cancelled_owned(supervise));
         Self { state, stop, tasks }
+    }
+
+    /// How Chrome is doing now.
+    pub fn health(&self) -> Health {
+        match &*self.state.borrow() {
+            State::Up(browser) if browser.is_serving() => Health::Up,
+            State::Up(_) | State::Starting => Health::Starting,
+            State::Down(_) => Health::Down,
+        }
     }
 
     /// Waits for a Chrome that is starting, but not for one that cannot start.
@@ -81,10 +101,14 @@ async fn supervise(
         launch.sandbox = Sandbox::Off;
     }
     let mut pause = Duration::ZERO;
+    let mut has_run = false;
     loop {
         match start(&mut launch).await {
             Ok((browser, parts)) => {
                 let born = Instant::now();
+                if std::mem::replace(&mut has_run, true) {
+                    METRICS.chrome_restarts.inc();
+                }
                 tracing::debug!("Started {} from {}.", browser.product, browser.executable.display());
                 tasks.spawn(Arc::clone(&browser).attend(parts, stop.clone()));
                 if let State::Down(_) = state.send_replace(State::Up(Arc::clone(&browser))) {

@@ -17,7 +17,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<ExitCode, Error> {
-    let (listener, address) = app::listen((Ipv4Addr::LOCALHOST, 0).into())?;
+    let (listener, address) = app::listen((Ipv4Addr::LOCALHOST, 0).into(), "--listen")?;
     let site = Shutdown::default();
     tokio::spawn(demo::serve(listener, site.clone()));
 

@@ -26,11 +26,16 @@ pub struct ListenerFlags {
     /// Where to listen; ":8080" is every interface [default: 127.0.0.1:8080]
     #[arg(long, value_name = "ADDRESS")]
     listen: Option<String>,
+
+    /// Where to serve probes, metrics and purges, such as 127.0.0.1:9090 [default: off]
+    #[arg(long, value_name = "ADDRESS")]
+    admin: Option<String>,
 }
 
 impl ListenerFlags {
     pub fn flags(self) -> impl Iterator<Item = Flag> {
-        self.listen.map(|value| Flag { name: "--listen", key: "listen", value }).into_iter()
+        let given = [("--listen", "listen", self.listen), ("--admin", "admin.listen", self.admin)];
+        given.into_iter().filter_map(|(name, key, value)| Some(Flag { name, key, value: value? }))
     }
 }
 
@@ -49,6 +54,9 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
 pub fn announce(app: &App) -> String {
     let scheme = app.scheme();
     say(format_args!("Listening on {scheme}://{}", app.address));
+    if let Some(address) = app.admin_address() {
+        say(format_args!("Admin on http://{address}"));
+    }
     if app.address.ip().is_unspecified() {
         format!("{scheme}://{}", SocketAddr::from((Ipv4Addr::LOCALHOST, app.address.port())))
     } else {

@@ -8,13 +8,22 @@ use std::{
 
 use super::{
     Config, Errors, file,
-    problem::Problem,
+    problem::{Place, Problem},
     reader::{PREFIX, Reader},
-    typed::{Entries, parse_file},
+    typed::{Entries, Typed, Value, parse_file},
 };
 
 const FILE_VARIABLE: &str = "SNAPFRONT_CONFIG";
 const DEFAULT_FILE: &str = "/etc/snapfront/snapfront.toml";
+const DEFAULTS_VARIABLE: &str = "SNAPFRONT_DEFAULTS";
+
+/// An image sets these as defaults, since variables would beat a file that the owner mounts.
+const CONTAINER_DEFAULTS: [(&str, &str); 4] = [
+    ("listen", ":8080"),
+    ("admin.listen", ":9090"),
+    ("cache.dir", "/var/lib/snapfront"),
+    ("render.sandbox", "prefer"),
+];
 
 /// What the command line gave. It is kept, so that a reload reads the same sources again.
 #[derive(Clone, Debug, Default)]
@@ -69,9 +78,28 @@ impl Sources {
             .clone()
             .or(named)
             .or_else(|| Some(PathBuf::from(DEFAULT_FILE)).filter(|path| path.exists()));
-        let entries = path.as_deref().map(read_file).transpose()?.unwrap_or_default();
+        let mut entries = path.as_deref().map(read_file).transpose()?.unwrap_or_default();
+        if let Some(name) = variables.remove(DEFAULTS_VARIABLE) {
+            add_defaults(&name.to_string_lossy(), &mut entries)?;
+        }
         Ok(Reader::new(self.flags.clone(), variables, entries))
     }
+}
+
+/// Adds the defaults called `name` to the entries of the file, where it leaves them unset.
+fn add_defaults(name: &str, entries: &mut Entries) -> Result<(), Errors> {
+    let place = Place::Variable(DEFAULTS_VARIABLE.to_owned());
+    if !name.trim().eq_ignore_ascii_case("container") {
+        let message = "not a set of defaults; write \"container\", or remove the variable".to_owned();
+        return Err(Errors(vec![Problem { place: Some(place), message }]));
+    }
+    for (key, value) in CONTAINER_DEFAULTS {
+        if entries.iter().all(|(set, _)| set != key) {
+            entries
+                .push((key.to_owned(), Typed { place: place.clone(), value: Value::Text(value.to_owned()) }));
+        }
+    }
+    Ok(())
 }
 
 fn read_file(path: &Path) -> Result<Entries, Errors> {

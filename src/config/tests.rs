@@ -54,6 +54,14 @@ fn flags_beat_variables_which_beat_the_file() {
 }
 
 #[test]
+fn container_defaults_yield_to_the_file() {
+    let file = "origin = 'site:1'\nlisten = 81";
+    let config = load(file, &[("SNAPFRONT_DEFAULTS", "container")], Vec::new()).unwrap().config;
+    assert_eq!((config.listen.port(), config.admin.listen.unwrap().port()), (81, 9090));
+    assert!(load(file, &[("SNAPFRONT_DEFAULTS", "docker")], Vec::new()).is_err());
+}
+
+#[test]
 fn values_are_taken_as_people_type_them() {
     for (text, seconds) in
         [("90", 90), ("'90'", 90), ("1_000", 1000), ("'1h 30m'", 5400), ("'2 days'", 172_800)]

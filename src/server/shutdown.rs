@@ -20,6 +20,11 @@ impl Shutdown {
         self.connections.close();
     }
 
+    /// Whether the shutdown has begun.
+    pub fn has_begun(&self) -> bool {
+        self.token.is_cancelled()
+    }
+
     /// Resolves once the shutdown has begun.
     pub async fn begun(&self) {
         self.token.cancelled().await;

@@ -3,11 +3,12 @@
 use std::collections::VecDeque;
 use std::iter;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::sync::oneshot;
 
 use crate::fragment::Page;
+use crate::metrics::METRICS;
 use crate::snapshot::{Cause, Problem};
 
 /// Who wants a render.
@@ -78,6 +79,12 @@ impl Queue {
         state.clients.extend(waiter);
     }
 
+    /// How many are in line.
+    pub fn depth(&self) -> usize {
+        let state = self.lock();
+        state.clients.iter().chain(&state.background).filter(|waiter| waiter.is_present()).count()
+    }
+
     /// Call it without the lock: if the waiter has just left, the place is dropped, and so passed on.
     fn give_place(&self, turn: oneshot::Sender<Place>) {
         drop(turn.send(Place(self.clone())));
@@ -111,7 +118,10 @@ impl Waiter {
 impl Ticket {
     /// Waits for a place, for at most `patience`.
     pub async fn wait(self, patience: Duration) -> Result<Place, Problem> {
-        match tokio::time::timeout(patience, self.0).await {
+        let started = Instant::now();
+        let turn = tokio::time::timeout(patience, self.0).await;
+        METRICS.queue_wait_seconds.observe(started.elapsed().as_secs_f64());
+        match turn {
             Ok(Ok(place)) => Ok(place),
             Ok(Err(_)) => {
                 Err(shed("a refresh gave its spot in the full queue to a client (render.max_queue)"))

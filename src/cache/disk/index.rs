@@ -58,6 +58,11 @@ pub struct Index {
 }
 
 impl Index {
+    /// What the files take.
+    pub fn bytes(&self) -> u64 {
+        self.bytes.try_into().unwrap_or(u64::MAX)
+    }
+
     /// Whether the files take more than `bytes`.
     pub fn exceeds(&self, bytes: u64) -> bool {
         self.bytes > bytes.into()

@@ -12,6 +12,7 @@ use super::backlog::Backlog;
 use super::folder::Folder;
 use super::index::Index;
 use crate::fragment::Page;
+use crate::metrics::METRICS;
 
 /// A later scan finds what another process wrote or removed.
 const SCAN_INTERVAL: Duration = Duration::from_secs(3600);
@@ -56,6 +57,7 @@ impl Writer {
             if self.scan.is_none() && self.index.exceeds(self.folder.max_bytes) {
                 self.evict();
             }
+            METRICS.disk_bytes.set(self.index.bytes());
             match jobs.recv_timeout(TICK) {
                 Ok(Job::Save(page)) => self.save(&page),
                 Ok(Job::Flush(done)) => drop(done),
@@ -75,7 +77,7 @@ impl Writer {
             match made {
                 Ok(stamp) => self.index.set(name, stamp),
                 Err(error) => {
-                    self.folder.refused.store(true, Relaxed);
+                    self.folder.refusals.fetch_add(1, Relaxed);
                     self.folder.warn("write to", error);
                 }
             }

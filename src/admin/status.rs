@@ -1,0 +1,47 @@
+//! The routes for probes and scrapers. None of them waits for anything.
+
+use hyper::header::ACCEPT;
+use hyper::{HeaderMap, Response, StatusCode};
+use serde_json::json;
+
+use super::{Admin, reply};
+use crate::body::Body;
+use crate::chrome::Health;
+use crate::metrics::METRICS;
+
+const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
+/// A reader of this older format takes the same text, and a browser shows it rather than saving it.
+const PLAIN_METRICS: &str = "text/plain; version=0.0.4; charset=utf-8";
+
+/// `GET /healthz`.
+pub fn health(admin: &Admin) -> Response<Body> {
+    report(admin, StatusCode::OK)
+}
+
+/// `GET /readyz`. Chrome and Redis have no say, since visitors and cached pages need neither.
+pub fn readiness(admin: &Admin) -> Response<Body> {
+    report(admin, if admin.traffic.has_begun() { StatusCode::SERVICE_UNAVAILABLE } else { StatusCode::OK })
+}
+
+fn report(admin: &Admin, status: StatusCode) -> Response<Body> {
+    let chrome = match admin.renderer.health() {
+        Health::Starting => "starting",
+        Health::Up => "up",
+        Health::Down => "down",
+    };
+    let redis = admin.service.shared_state().map_or("off", |connected| if connected { "up" } else { "down" });
+    let proxy = if admin.traffic.has_begun() { "draining" } else { "ok" };
+    reply::json(status, &json!({ "status": proxy, "chrome": chrome, "redis": redis }))
+}
+
+/// `GET /metrics`. The gauges that can be read off a part are set here, and cost nothing between scrapes.
+pub fn metrics(admin: &Admin, headers: &HeaderMap) -> Response<Body> {
+    METRICS.queue_depth.set(admin.service.queue_depth() as u64);
+    METRICS.memory_bytes.set(admin.service.cache().bytes());
+    METRICS.chrome_up.set((admin.renderer.health() == Health::Up).into());
+    METRICS.redis_up.set((admin.service.shared_state() == Some(true)).into());
+    let accept = headers.get(ACCEPT).and_then(|accept| accept.to_str().ok()).unwrap_or_default();
+    let content_type =
+        if accept.contains("application/openmetrics-text") { OPEN_METRICS } else { PLAIN_METRICS };
+    reply::typed(StatusCode::OK, content_type, METRICS.text())
+}

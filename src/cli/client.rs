@@ -1,0 +1,113 @@
+//! What the commands that call the admin API share: finding it, and one exchange with it.
+
+use std::net::Ipv4Addr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, Limited};
+use hyper::header::{AUTHORIZATION, CONTENT_TYPE, HeaderValue};
+use hyper::{Method, Request, Response, Uri};
+use serde::Deserialize;
+use url::{Host, Url};
+
+use super::Error;
+use crate::body;
+use crate::config::{self, HostHeader, Sources};
+use crate::origin::Upstream;
+use crate::telemetry::printable;
+use crate::token::Token;
+
+const MAX_ANSWER: usize = 1 << 20;
+
+/// The flags of every such command.
+#[derive(clap::Args)]
+pub struct ClientFlags {
+    /// The admin listener, such as 127.0.0.1:9090 or https://admin.internal [default: admin.listen]
+    #[arg(long, value_name = "ADDRESS")]
+    admin: Option<String>,
+
+    /// The settings file, for admin.listen and admin.token [default: as for serve]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+/// A client of one admin listener.
+pub struct Client {
+    name: String,
+    server: Upstream,
+    token: Option<Token>,
+    patience: Duration,
+}
+
+impl Client {
+    /// A client that waits `patience` for each answer.
+    pub fn new(flags: ClientFlags, patience: Duration) -> Result<Self, Error> {
+        let config = Sources { file: flags.config, flags: Vec::new() }.load_without_origin()?.config;
+        let address =
+            flags.admin.or(config.admin.listen.map(|address| address.to_string())).ok_or_else(|| {
+                Error::usage("admin.listen is not set; name the admin listener, as in --admin 127.0.0.1:9090")
+            })?;
+        let url = locate(&address).ok_or_else(|| {
+            Error::usage("--admin is not an address or a URL with no path; write one such as 127.0.0.1:9090")
+        })?;
+        // Longer than `patience`, because the errors of these two would name settings of the proxy.
+        let (connect_timeout, response_timeout) = (2 * patience, 2 * patience);
+        let settings = config::Proxy {
+            host_header: HostHeader::Origin,
+            connect_timeout,
+            response_timeout,
+            ..config.proxy
+        };
+        let server = Upstream::new(&url, &settings).map_err(Error::usage)?;
+        Ok(Self { name: url.origin().ascii_serialization(), server, token: config.admin.token, patience })
+    }
+
+    /// The answer to a GET, or to a POST of `json`, whatever its status.
+    pub async fn call(&self, path: &'static str, json: Option<String>) -> Result<Response<Bytes>, Error> {
+        let method = if json.is_some() { Method::POST } else { Method::GET };
+        let mut request = Request::new(json.map_or_else(body::empty, body::full));
+        *request.method_mut() = method;
+        *request.uri_mut() = Uri::from_static(path);
+        request.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        request.headers_mut().extend(self.token.as_ref().map(|token| (AUTHORIZATION, token.bearer())));
+
+        let Self { name, patience, .. } = self;
+        let exchange = async {
+            let (head, body) = self.server.send(request).await.map_err(Error::failure)?.into_parts();
+            let body = Limited::new(body, MAX_ANSWER).collect().await.map_err(|error| {
+                Error::failure(format_args!("Cannot read the answer of {name} ({error}); check --admin"))
+            })?;
+            Ok(Response::from_parts(head, body.to_bytes()))
+        };
+        tokio::time::timeout(*patience, exchange).await.map_err(|_| {
+            Error::failure(format_args!(
+                "{name} did not answer within {patience:?}; check its address and its log"
+            ))
+        })?
+    }
+
+    /// The error for an answer that is not the one asked for.
+    pub fn unexpected(&self, answer: &Response<Bytes>) -> Error {
+        #[derive(Deserialize)]
+        struct Refused {
+            error: String,
+        }
+        let why = serde_json::from_slice(answer.body()).map_or_else(
+            |_| "It is not an admin listener; check --admin".to_owned(),
+            |Refused { error }| error,
+        );
+        Error::failure(format_args!("{} answered {}. {}", self.name, answer.status(), printable(&why)))
+    }
+}
+
+/// A listener on every interface is reached through loopback.
+fn locate(address: &str) -> Option<Url> {
+    let mut url = config::server_url(address).ok()?;
+    if matches!(url.host()?, Host::Ipv4(ip) if ip.is_unspecified())
+        || matches!(url.host()?, Host::Ipv6(ip) if ip.is_unspecified())
+    {
+        url.set_ip_host(Ipv4Addr::LOCALHOST.into()).ok()?;
+    }
+    Some(url)
+}

@@ -1,0 +1,38 @@
+//! `snapfront purge`: has a running proxy forget snapshots.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::client::{Client, ClientFlags};
+use super::{Error, say};
+use crate::admin::{PurgeReport, PurgeRequest};
+use crate::pattern::Pattern;
+use crate::telemetry::printable;
+
+/// A purge may read every file in `cache.dir`.
+const PATIENCE: Duration = Duration::from_secs(300);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The pages, such as '/#!/news/*', or '*' for all; keep the quotes, or the shell will change it
+    pattern: Pattern,
+
+    /// Keep the snapshots as the fallback for a render that goes wrong
+    #[arg(long)]
+    soft: bool,
+
+    #[command(flatten)]
+    client: ClientFlags,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Error> {
+    let client = Client::new(args.client, PATIENCE)?;
+    let request = PurgeRequest { pattern: args.pattern.to_string(), soft: args.soft };
+    let answer = client.call("/api/purge", Some(json!(request).to_string())).await?;
+    let PurgeReport { purged, error } =
+        serde_json::from_slice(answer.body()).map_err(|_| client.unexpected(&answer))?;
+    say(format_args!("Purged {purged} snapshot{}", if purged == 1 { "" } else { "s" }));
+    error.map_or(Ok(ExitCode::SUCCESS), |error| Err(Error::failure(printable(&error))))
+}
