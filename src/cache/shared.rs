@@ -6,6 +6,7 @@ mod lease;
 mod link;
 mod purges;
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
@@ -35,6 +36,8 @@ pub struct Shared {
     /// Tells this process from every other.
     replica: String,
     tokens: AtomicU64,
+    /// The token of the latest purge that a lease has told of.
+    last_begun: Mutex<String>,
 }
 
 impl Shared {
@@ -48,6 +51,7 @@ impl Shared {
             prefix: format!("snapfront:1:{name:016x}:"),
             replica: format!("{random:016x}"),
             tokens: AtomicU64::new(0),
+            last_begun: Mutex::default(),
         }
     }
 
@@ -58,6 +62,10 @@ impl Shared {
 
     fn key(&self, kind: &str, page: &Page) -> String {
         format!("{}{kind}{page}", self.prefix)
+    }
+
+    fn log_key(&self) -> String {
+        format!("{}purges", self.prefix)
     }
 
     /// Text that no replica has used before.

@@ -58,7 +58,11 @@ impl Service {
                         return Turn::Served(served);
                     }
                 }
-                Ok(Claim::Leased(lease)) => return Turn::Render(Some(lease)),
+                Ok(Claim::Leased(lease)) => {
+                    // Or the whole fleet would get a snapshot made with the scripts from before a deploy.
+                    lease.on_new_purge(|| self.0.renderer.forget_scripts());
+                    return Turn::Render(Some(lease));
+                }
                 Ok(Claim::Held) => {
                     sleep(pause).await;
                     pause = LONGEST_PAUSE.min(pause * 2);

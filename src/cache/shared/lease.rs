@@ -3,7 +3,7 @@
 //! Only the holder of the lease may write. A purge takes the lease away, and so refuses what was under way.
 
 use std::convert::Infallible;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, PoisonError};
 use std::time::Duration;
 
 use redis::Script;
@@ -22,9 +22,10 @@ static CLAIM: LazyLock<Script> = LazyLock::new(|| {
         "local seen, token, term = unpack(ARGV)
         local writer, demoted = unpack(redis.call('HMGET', KEYS[1], 'writer', 'demoted'))
         if writer and writer ~= seen then
-            return {0, writer, redis.call('HGET', KEYS[1], 'record') or '', demoted and 1 or 0}
+            return {false, writer, redis.call('HGET', KEYS[1], 'record') or '', demoted and 1 or 0}
         end
-        return {redis.call('SET', KEYS[2], token, 'NX', 'PX', term) and 1 or 0, false, '', 0}",
+        local leased = redis.call('SET', KEYS[2], token, 'NX', 'PX', term)
+        return {leased and (redis.call('HGET', KEYS[3], 'begun') or ''), false, '', 0}",
     )
 });
 
@@ -63,6 +64,8 @@ pub struct Lease<'a> {
     shared: &'a Shared,
     page: &'a Page,
     token: String,
+    /// The token of the latest purge that had begun when the lease was taken.
+    begun: String,
 }
 
 impl Shared {
@@ -70,17 +73,27 @@ impl Shared {
     pub async fn claim<'a>(&'a self, page: &'a Page, seen: &str) -> Result<Claim<'a>, Unreached> {
         let token = self.token();
         let mut script = CLAIM.key(self.key(SNAPSHOT, page));
-        script.key(self.key(LEASE, page)).arg(seen).arg(&token).arg(TERM_MS);
-        let (leased, writer, record, demoted): (bool, _, Vec<u8>, _) = self.link.run(&script).await?;
-        Ok(match writer {
-            Some(writer) => Claim::Found { writer, snapshot: self.decode(page, &record, demoted) },
-            None if leased => Claim::Leased(Lease { shared: self, page, token }),
-            None => Claim::Held,
+        script.key(self.key(LEASE, page)).key(self.log_key()).arg(seen).arg(&token).arg(TERM_MS);
+        let (leased, writer, record, demoted): (Option<String>, _, Vec<u8>, _) =
+            self.link.run(&script).await?;
+        Ok(match (writer, leased) {
+            (Some(writer), _) => Claim::Found { writer, snapshot: self.decode(page, &record, demoted) },
+            (None, Some(begun)) => Claim::Leased(Lease { shared: self, page, token, begun }),
+            (None, None) => Claim::Held,
         })
     }
 }
 
 impl Lease<'_> {
+    /// Calls `forget` if a purge has begun since this replica's last lease. The log may not tell of it yet.
+    pub fn on_new_purge(&self, forget: impl FnOnce()) {
+        let mut last = self.shared.last_begun.lock().unwrap_or_else(PoisonError::into_inner);
+        if *last != self.begun {
+            last.clone_from(&self.begun);
+            forget();
+        }
+    }
+
     /// Keeps the lease from running out while `work` goes on.
     pub async fn hold<T>(&self, work: impl Future<Output = T>) -> T {
         tokio::select! {
@@ -116,7 +129,7 @@ impl Lease<'_> {
     }
 
     async fn end(&self, change: &str, record: &[u8], life: Duration) {
-        let Self { shared, page, token } = self;
+        let Self { shared, page, token, .. } = self;
         let mut script = RELEASE.key(shared.key(SNAPSHOT, page));
         script.key(shared.key(LEASE, page)).arg(token).arg(change).arg(record);
         script.arg(life.as_millis().to_string());

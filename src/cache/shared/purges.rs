@@ -21,6 +21,9 @@ const OPEN_LOG: &str = "
     redis.call('EXPIRE', KEYS[1], ARGV[2])
     local length = tonumber(ARGV[3])";
 
+static BEGIN: LazyLock<Script> =
+    LazyLock::new(|| Script::new(&[OPEN_LOG, " redis.call('HSET', KEYS[1], 'begun', ARGV[1])"].concat()));
+
 static APPEND: LazyLock<Script> = LazyLock::new(|| {
     let append = "
         local number = redis.call('HINCRBY', KEYS[1], 'last', 1)
@@ -97,8 +100,9 @@ impl Shared {
         soft: bool,
         purged: &mut HashSet<Page>,
     ) -> Result<(), Unreached> {
-        // In this order no render under way writes behind the sweep, and no replica that has applied the
-        // purge reads the old snapshot again.
+        // In this order every lease that survives knows of the purge, no render under way writes behind the
+        // sweep, and no replica that has applied the purge reads the old snapshot again.
+        self.link.run::<()>(&self.open_log(&BEGIN)).await?;
         self.sweep(LEASE, pattern, false, &mut HashSet::new()).await?;
         self.sweep(SNAPSHOT, pattern, soft, purged).await?;
 
@@ -126,7 +130,7 @@ impl Shared {
     }
 
     fn open_log(&self, script: &'static Script) -> redis::ScriptInvocation<'static> {
-        let mut script = script.key(format!("{}purges", self.prefix));
+        let mut script = script.key(self.log_key());
         script.arg(self.token()).arg(LOG_LIFE_SECONDS).arg(LOG_LENGTH);
         script
     }
