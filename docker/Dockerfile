@@ -8,7 +8,6 @@ COPY Cargo.toml Cargo.lock ./
 COPY .cargo .cargo
 RUN mkdir src && echo 'fn main() {}' > src/main.rs && cargo build --locked --release && rm -r src
 
-COPY config config
 COPY src src
 # Cargo goes by modification times, and the real main.rs may be older than the empty one.
 RUN touch src/main.rs && cargo build --locked --release
