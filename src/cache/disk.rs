@@ -77,18 +77,19 @@ impl Disk {
         self.queue(page, None);
     }
 
-    /// Waits a few seconds at most for the changes queued so far.
-    pub async fn flush(&self) {
+    /// Waits a few seconds at most for the changes queued so far. Returns false if that was too short.
+    pub async fn flush(&self) -> bool {
         let (done, flushed) = oneshot::channel();
-        if self.jobs.send(Job::Flush(done)).is_ok() && timeout(FLUSH_TIMEOUT, flushed).await.is_err() {
+        let late = self.jobs.send(Job::Flush(done)).is_ok() && timeout(FLUSH_TIMEOUT, flushed).await.is_err();
+        if late {
             tracing::warn!("Leaving the newest snapshots unwritten, because cache.dir is too slow");
         }
+        !late
     }
 
-    /// Flushes, and returns whether every change since the last call was made.
-    pub async fn flush_changes(&self) -> bool {
-        self.flush().await;
-        !self.folder.refused.swap(false, Relaxed)
+    /// How many changes could not be made so far.
+    pub fn refusals(&self) -> u64 {
+        self.folder.refusals.load(Relaxed)
     }
 
     /// What the folder holds for this site. It blocks.
@@ -100,6 +101,7 @@ impl Disk {
         // Sending fails only if the thread did not start, which has been logged.
         let queued = self.backlog.push(page, change, || self.jobs.send(Job::Save(page.clone())).is_ok());
         if !queued {
+            self.folder.refusals.fetch_add(1, Relaxed);
             self.folder.warn("write to", "the disk does not keep up");
         }
         queued

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
-use super::Tiers;
+use super::{Disk, Tiers};
 use crate::fragment::Page;
 use crate::snapshot::{Cause, Snapshot};
 
@@ -44,7 +44,7 @@ impl Tiers {
         }
         let tiers = self.clone();
         let read = move || {
-            let on_disk = tiers.disk().into_iter().flat_map(|disk| disk.list());
+            let on_disk = tiers.disk().into_iter().flat_map(Disk::list);
             let all = on_disk.chain(tiers.memory.list()).filter(|listed| wanted(&listed.page));
             // Memory comes last, so that its snapshot is the one that stays.
             all.map(|listed| (listed.page.clone(), listed))
@@ -58,10 +58,7 @@ impl Tiers {
     /// Removes these snapshots, or if `soft` keeps them as fallbacks. Returns false if the disk still has one.
     pub async fn purge(&self, snapshots: &[Listed], soft: bool) -> bool {
         let (mut batch, mut done) = ((0, 0), true);
-        if let Some(disk) = self.disk() {
-            // What it refused before is not this purge's concern.
-            disk.flush_changes().await;
-        }
+        let refusals = self.disk().map(Disk::refusals);
         for (index, listed) in snapshots.iter().enumerate() {
             if soft {
                 self.demote(&listed.page, listed.rendered_at).await;
@@ -73,9 +70,9 @@ impl Tiers {
                 && (batch.0 >= BATCH.0 || batch.1 >= BATCH.1 || index + 1 == snapshots.len())
             {
                 batch = (0, 0);
-                done &= disk.flush_changes().await;
+                done &= disk.flush().await;
             }
         }
-        done
+        done && self.disk().map(Disk::refusals) == refusals
     }
 }

@@ -5,7 +5,7 @@ use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
@@ -27,8 +27,8 @@ const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 /// `cache.dir`, as one site uses it.
 pub struct Folder {
     pub max_bytes: u64,
-    /// Set when a change could not be made.
-    pub refused: AtomicBool,
+    /// Counts the changes that could not be made.
+    pub refusals: AtomicU64,
     path: PathBuf,
     site: Site,
     faults: Throttle,
@@ -39,7 +39,7 @@ impl Folder {
     /// Touches nothing yet.
     pub fn new(path: PathBuf, max_bytes: u64, site: Site) -> Self {
         let [faults, damage] = [WARNING_INTERVAL; 2].map(Throttle::new);
-        Self { max_bytes, refused: AtomicBool::new(false), path, site, faults, damage }
+        Self { max_bytes, refusals: AtomicU64::new(0), path, site, faults, damage }
     }
 
     /// The name of the page's file.
