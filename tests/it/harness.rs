@@ -7,20 +7,28 @@ mod client;
 #[cfg(target_os = "linux")]
 mod family;
 mod gated;
+mod identity;
 mod launch;
+mod operated;
 mod origin;
 mod process;
 mod raw;
+mod redis;
+mod relay;
 mod reply;
 
 use std::time::{Duration, Instant};
 
 pub use client::{Answer, request};
 pub use gated::Gated;
+pub use identity::Identity;
 pub use launch::{Launch, command, serve};
+pub use operated::Operated;
 pub use origin::Origin;
 pub use process::{Server, Signal};
 pub use raw::Raw;
+pub use redis::Redis;
+pub use relay::Relay;
 pub use reply::{Reply, ReplyExt, html, page, stream, text, upgrade};
 
 /// How long any wait lasts before it fails its test.

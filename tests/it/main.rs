@@ -1,5 +1,6 @@
 //! Tests of the real binary, against real origins and real Chrome.
 
+mod admin;
 mod cache;
 mod chrome;
 mod commands;
@@ -7,6 +8,7 @@ mod demo;
 mod disk;
 mod egress;
 mod fidelity;
+mod fleet;
 mod gateway;
 mod harness;
 mod inspect;

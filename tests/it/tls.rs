@@ -5,38 +5,17 @@ use std::sync::Arc;
 
 use http_body_util::{BodyExt, Empty};
 use hyper_util::rt::{TokioExecutor, TokioIo};
-use rustls::pki_types::CertificateDer;
 use rustls::{ClientConfig, RootCertStore};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
 use tokio_rustls::client::TlsStream;
 
-use crate::harness::{Launch, Origin, Raw, Server, Signal, serve, within};
+use crate::harness::{Identity, Launch, Origin, Raw, Server, Signal, serve, within};
 
 const SETTINGS: &str = "[tls]\ncert = 'cert.pem'\nkey = 'key.pem'\n";
 
-/// A self-signed certificate for localhost.
-struct Identity {
-    der: CertificateDer<'static>,
-    cert: String,
-    key: String,
-}
-
 impl Identity {
-    fn new() -> Self {
-        let made = rcgen::generate_simple_self_signed(["localhost".to_owned()]).unwrap();
-        let pem = |label, der: &[u8]| {
-            let text = base64::Engine::encode(&base64::prelude::BASE64_STANDARD, der);
-            format!("-----BEGIN {label}-----\n{text}\n-----END {label}-----\n")
-        };
-        Self {
-            der: made.cert.der().clone(),
-            cert: pem("CERTIFICATE", made.cert.der()),
-            key: pem("PRIVATE KEY", &made.signing_key.serialize_der()),
-        }
-    }
-
     /// Connects as a client that trusts this certificate alone.
     async fn connect(&self, proxy: &Server, protocol: &str) -> io::Result<TlsStream<TcpStream>> {
         let mut roots = RootCertStore::empty();

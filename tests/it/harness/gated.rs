@@ -42,6 +42,14 @@ impl Gated {
         self.edition.send_replace(Some(edition));
     }
 
+    /// Answers the held requests with `old`, and all later ones with `new`.
+    pub async fn open_in_turn(&self, old: &'static str, new: &'static str) {
+        self.open(old);
+        // A test has one thread, so the held requests go on before a new one can arrive.
+        tokio::task::yield_now().await;
+        self.open(new);
+    }
+
     /// The states that have asked for their data, oldest first.
     pub fn renders(&self) -> Vec<String> {
         let requests = self.origin.requests();

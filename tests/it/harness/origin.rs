@@ -15,10 +15,11 @@ use hyper::service::service_fn;
 use hyper::{HeaderMap, Method, Request};
 use hyper_util::rt::TokioIo;
 use tokio::net::{TcpListener, TcpSocket};
+use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
-use super::{Reply, html, text};
+use super::{Reply, ReplyExt, html, page, text};
 
 /// The path behind a page's `api(ms)`. Every origin answers it by itself.
 pub(super) const API: &str = "/_api";
@@ -81,6 +82,18 @@ impl Origin {
     pub fn serving(shell: impl Into<Bytes>) -> Self {
         let shell = shell.into();
         Self::answering(move |_| html(shell.clone()))
+    }
+
+    /// Starts an origin whose one script may be cached, and shows the edition last sent, from `first` on.
+    pub fn with_cached_script() -> (Self, watch::Sender<&'static str>) {
+        let (edition, current) = watch::channel("first");
+        let origin = Self::answering(move |request| match request.uri().path() {
+            "/app.js" => text(format!("show('{}')", *current.borrow()))
+                .with_header("content-type", "text/javascript")
+                .with_header("cache-control", "max-age=3600"),
+            _ => html(page("") + "<script src=/app.js></script>"),
+        });
+        (origin, edition)
     }
 
     /// Where it listens.
@@ -149,7 +162,7 @@ impl Site {
     }
 }
 
-fn bind(address: SocketAddr) -> TcpSocket {
+pub(super) fn bind(address: SocketAddr) -> TcpSocket {
     let socket = TcpSocket::new_v4().unwrap();
     socket.set_reuseport(true).unwrap();
     socket.bind(address).unwrap();
