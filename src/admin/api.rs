@@ -91,7 +91,9 @@ impl Query {
                 "after" => query.after = value.into_owned(),
                 "limit" => query.limit = limit(&value)?,
                 _ => {
-                    return Err(Refusal::Invalid(format!("{name:?} is unknown; use pattern, after or limit")));
+                    return Err(Refusal::Invalid(format!(
+                        "{name:?} is unknown; use pattern, after or limit"
+                    )));
                 }
             }
         }
