@@ -135,7 +135,7 @@ async fn supervise(
 async fn start(launch: &mut Launch) -> Result<(Arc<Browser>, Parts), String> {
     const MEND_SANDBOX: &str = "allow user namespaces and chroot (in a container, with a seccomp profile that \
         permits clone, unshare and chroot; see docs/docker.md)";
-    // Where only chroot is denied, Chrome says no more than that its zygote did not answer.
+    // Where only chroot is denied, Chrome only blames its "zygote" or its "Zygote", as a race decides.
     const SANDBOX_WORDS: [&str; 4] = ["sandbox", "namespace", "chroot", "zygote"];
     let executable = locate(launch.executable.as_deref())?;
     let sandboxed = launch.sandbox != Sandbox::Off;
@@ -143,7 +143,7 @@ async fn start(launch: &mut Launch) -> Result<(Arc<Browser>, Parts), String> {
         Ok(started) => return Ok(started),
         Err(reason) => reason,
     };
-    let sandbox_failed = sandboxed && SANDBOX_WORDS.iter().any(|word| reason.contains(word));
+    let sandbox_failed = sandboxed && SANDBOX_WORDS.iter().any(|word| reason.to_lowercase().contains(word));
     if launch.sandbox == Sandbox::Prefer
         && sandbox_failed
         && let Ok(started) = Browser::start(&executable, launch, false).await
