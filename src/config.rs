@@ -7,6 +7,7 @@
 
 mod address;
 mod admin;
+mod crawlers;
 mod file;
 mod fingerprint;
 mod parse;
@@ -30,6 +31,7 @@ use url::Url;
 pub use self::{
     address::origin as server_url,
     admin::Admin,
+    crawlers::Crawlers,
     problem::Errors,
     redis::Redis,
     render::{Render, Sandbox, ThirdParty},
@@ -53,6 +55,7 @@ pub struct Config {
     pub cache: Cache,
     pub render: Render,
     pub snapshot: Snapshot,
+    pub crawlers: Crawlers,
     pub admin: Admin,
     pub log: Log,
     pub rules: Vec<Rule>,
@@ -86,6 +89,7 @@ impl Config {
             fingerprint: fingerprint::of(&render, &snapshot),
             render,
             snapshot,
+            crawlers: Crawlers::read(reader),
             admin: Admin::read(reader),
             log: Log::read(reader),
             rules: reader.rules(Rule::read),

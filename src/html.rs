@@ -3,6 +3,7 @@
 mod attribute;
 mod clean;
 mod links;
+mod markdown;
 mod notice;
 mod outline;
 mod scripts;
@@ -11,8 +12,10 @@ use lol_html::errors::RewritingError;
 use lol_html::{MemorySettings, Settings};
 
 pub use self::clean::{Cleaned, Tags, clean};
+pub use self::links::with_ugly_links;
+pub use self::markdown::markdown;
 pub use self::notice::with_notice;
-pub use self::outline::outline;
+pub use self::outline::{Outline, outline};
 pub use self::scripts::is_script_preload;
 
 /// What the parser may hold beside its input and output: mostly the stack of open elements.

@@ -8,6 +8,7 @@ mod cache;
 mod chrome;
 mod cli;
 mod config;
+mod crawler;
 mod demo;
 mod fragment;
 mod html;

@@ -1,21 +1,23 @@
-//! The public listener's handler: a snapshot for an ugly URL, and the origin's answer for everything else.
+//! The public listener's handler: a snapshot for an ugly URL or a known crawler, else the origin's answer.
 
 mod access;
 mod forwarding;
 mod loops;
+mod pages;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use hyper::body::Incoming;
-use hyper::header::{CACHE_CONTROL, CONNECTION, HOST, HeaderName, HeaderValue};
+use hyper::header::{CACHE_CONTROL, CONNECTION, HOST, HeaderName, HeaderValue, USER_AGENT};
 use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri};
 
 use self::loops::LoopMark;
-use crate::answer;
+use crate::answer::{self, Asked, Audience};
 use crate::body::Body;
 use crate::config::Config;
-use crate::fragment;
+use crate::crawler::Class;
+use crate::fragment::{self, Page};
 use crate::metrics::METRICS;
 use crate::origin::{self, Upstream};
 use crate::server::Peer;
@@ -49,60 +51,103 @@ impl Proxy {
     }
 
     /// Answers one request.
-    pub async fn handle(self: Arc<Self>, mut request: Request<Incoming>, peer: Peer) -> Response<Body> {
-        let config = &*self.config;
+    pub async fn handle(self: Arc<Self>, request: Request<Incoming>, peer: Peer) -> Response<Body> {
         let reads = matches!(*request.method(), Method::GET | Method::HEAD);
         let ugly = reads && fragment::is_ugly(request.uri().query());
-        let from_renderer = ugly && request.headers().contains_key(&X_PRERENDER);
+        let audience = if reads { self.audience(request.headers()) } else { Audience::Anyone };
+        let wants_snapshot = ugly || !matches!(audience, Audience::Anyone);
+        let from_renderer = wants_snapshot && request.headers().contains_key(&X_PRERENDER);
 
-        if ugly && !from_renderer {
-            // Boxed, so that the future of a request that passes through stays small.
-            let snapshot =
-                Box::pin(self.snapshot(config, request.method(), request.uri(), request.headers()));
-            if let Some(response) = snapshot.await {
+        // Each is boxed, so that the future of a request that passes through stays small.
+        if wants_snapshot
+            && !from_renderer
+            && let Some(page) = self.page(request.uri())
+        {
+            if !ugly && !Box::pin(self.service.knows(&page, self.config.policy(&page).into())).await {
+                return Box::pin(self.render_if_page(request, peer, &page, audience)).await;
+            }
+            let asked =
+                Asked { page: &page, audience, ugly, method: request.method(), headers: request.headers() };
+            if let Some(response) = Box::pin(answer::snapshot(&self.service, &self.config, asked)).await {
                 return response;
             }
         }
 
-        let entry = config.log.access.then(|| Box::new(access::Entry::begin(&request, peer)));
-        let mut response = match self.refusal(&request) {
-            Some(refusal) => refusal,
-            None => {
-                if request.headers().contains_key(CONNECTION) {
-                    origin::strip_hop_by_hop(&mut request);
-                }
-                forwarding::set(&mut request, peer, config);
-                self.mark.add_to(request.headers_mut());
-                METRICS.answers.pass_through.inc();
-                self.origin.send(request.map(Body::from)).await.unwrap_or_else(|error| self.failure(&error))
-            }
-        };
+        let entry = self.log_entry(&request, peer);
+        let mut response = self.forward(request.map(Body::from), peer).await;
         if from_renderer {
             // A shared cache would hand this shell to the next crawler that asks for the snapshot.
             response.headers_mut().insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
         }
-        if let Some(entry) = entry {
-            entry.log(response.status());
+        passed_through(response, entry)
+    }
+
+    fn audience(&self, headers: &HeaderMap) -> Audience {
+        let crawlers = &self.config.crawlers;
+        let user_agent = if crawlers.enabled { headers.get(USER_AGENT) } else { None };
+        match user_agent.and_then(|user_agent| crawlers.serves(user_agent.as_bytes())) {
+            Some(Class::SearchJs) => Audience::SearchJs,
+            Some(Class::Ai | Class::Preview | Class::SearchNoJs) => Audience::Crawler,
+            None => Audience::Anyone,
+        }
+    }
+
+    /// The page at `uri`, unless a rule lets it pass through.
+    fn page(&self, uri: &Uri) -> Option<Page> {
+        let page = self.config.site.page(uri.path_and_query()?.as_str());
+        (!self.config.policy(&page).pass_through).then_some(page)
+    }
+
+    /// Asks the origin first, so that Chrome never sees an asset. That answer stands if the render fails.
+    async fn render_if_page(
+        &self,
+        request: Request<Incoming>,
+        peer: Peer,
+        page: &Page,
+        audience: Audience,
+    ) -> Response<Body> {
+        let entry = self.log_entry(&request, peer);
+        let (method, headers) = (request.method().clone(), request.headers().clone());
+        let unconditional = pages::unconditional(&request);
+        let response = self.forward(request.map(Body::from), peer).await;
+        let is_page = match (pages::is_page(&response), unconditional) {
+            (None, Some(request)) => pages::is_page(&self.forward(request, peer).await),
+            (is_page, _) => is_page,
+        };
+        if is_page == Some(true) {
+            let asked = Asked { page, audience, ugly: false, method: &method, headers: &headers };
+            if let Some(snapshot) = answer::snapshot(&self.service, &self.config, asked).await {
+                return snapshot;
+            }
+        }
+        passed_through(response, entry)
+    }
+
+    /// The origin's answer, or ours when there can be none.
+    async fn forward(&self, mut request: Request<Body>, peer: Peer) -> Response<Body> {
+        if let Some(refusal) = self.refusal(&request) {
+            return refusal;
+        }
+        if request.headers().contains_key(CONNECTION) {
+            origin::strip_hop_by_hop(&mut request);
+        }
+        forwarding::set(&mut request, peer, &self.config);
+        self.mark.add_to(request.headers_mut());
+        let varies = self.config.crawlers.enabled;
+        let asked_for_html = varies && pages::seems_to_ask_for_html(&request);
+        let mut response = self.origin.send(request).await.unwrap_or_else(|error| self.failure(&error));
+        if varies {
+            pages::vary_by_user_agent(&mut response, asked_for_html);
         }
         response
     }
 
-    async fn snapshot(
-        &self,
-        config: &Config,
-        method: &Method,
-        uri: &Uri,
-        headers: &HeaderMap,
-    ) -> Option<Response<Body>> {
-        let page = config.site.page(uri.path_and_query()?.as_str());
-        if config.policy(&page).pass_through {
-            return None;
-        }
-        answer::snapshot(&self.service, config, &page, method, headers).await
+    fn log_entry(&self, request: &Request<Incoming>, peer: Peer) -> Option<Box<access::Entry>> {
+        self.config.log.access.then(|| Box::new(access::Entry::begin(request, peer)))
     }
 
     /// Our own answer to a request that must not be passed on.
-    fn refusal(&self, request: &Request<Incoming>) -> Option<Response<Body>> {
+    fn refusal(&self, request: &Request<Body>) -> Option<Response<Body>> {
         if request.method() == Method::CONNECT {
             return Some(answer::plain(StatusCode::NOT_IMPLEMENTED, "This server does not open tunnels.\n"));
         }
@@ -140,4 +185,13 @@ impl Proxy {
         };
         answer::plain(status, text)
     }
+}
+
+/// Counts and logs an answer that is not a snapshot.
+fn passed_through(response: Response<Body>, entry: Option<Box<access::Entry>>) -> Response<Body> {
+    METRICS.answers.pass_through.inc();
+    if let Some(entry) = entry {
+        entry.log(response.status());
+    }
+    response
 }

@@ -6,7 +6,8 @@ use super::chrome::with_renderer;
 use super::settings::SiteFlags;
 use super::{Error, load, say};
 use crate::app::Parts;
-use crate::config::Handle;
+use crate::config::{Config, Handle};
+use crate::fragment::Page;
 use crate::html;
 use crate::origin::Upstream;
 use crate::render::{Options, Outcome, Renderer};
@@ -50,8 +51,10 @@ async fn render_home(config: &Handle, renderer: &Renderer) -> Result<String, Str
         (Verdict::Partial(_, problem), _) => Err(format!("/ is incomplete: {problem}")),
         (_, Outcome::Redirected { to, .. } | Outcome::Left { to }) => Ok(format!("/ redirects to {to}")),
         (_, Outcome::Captured(capture)) if capture.status.is_success() => {
-            let words = html::outline(&capture.html).text.split_whitespace().count();
-            Ok(format!("/ took {} ms; words shown: {words}", rendered.trace.elapsed_ms))
+            let outline = html::outline(&capture.html);
+            let words = outline.text.split_whitespace().count();
+            let advice = advice(&config.get(), &page, &outline);
+            Ok(format!("/ took {} ms; words shown: {words}{advice}", rendered.trace.elapsed_ms))
         }
         (_, Outcome::Captured(capture)) => Err(format!(
             "/ answers {}; check origin, and whether the site expects another proxy.host_header",
@@ -61,6 +64,17 @@ async fn render_home(config: &Handle, renderer: &Renderer) -> Result<String, Str
             Err("/ is not HTML, so it gets no snapshot; check that origin is the site and not its API"
                 .to_owned())
         }
+    }
+}
+
+/// Crawlers make ugly URLs from links to states, so a site without any needs them known by user agent.
+fn advice(config: &Config, page: &Page, outline: &html::Outline) -> &'static str {
+    let (site, base) = (&config.site, config.site.url_of(page));
+    let mut urls = outline.links.iter().filter_map(|link| base.join(&link.href).ok());
+    if config.crawlers.enabled || urls.any(|url| site.owns(&url) && site.has_state(&url)) {
+        ""
+    } else {
+        "; it links to no #! states, so add --crawlers to give crawlers snapshots of ordinary URLs"
     }
 }
 

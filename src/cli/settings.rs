@@ -24,6 +24,10 @@ pub struct SiteFlags {
     #[arg(long, value_name = "HOST[:PORT]")]
     pub allow_host: Vec<String>,
 
+    /// Give AI crawlers and link previews snapshots on ordinary URLs too
+    #[arg(long)]
+    pub crawlers: bool,
+
     /// The settings file [default: $SNAPFRONT_CONFIG, else /etc/snapfront/snapfront.toml if it exists]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
@@ -32,11 +36,13 @@ pub struct SiteFlags {
 impl SiteFlags {
     /// These flags as a source of settings.
     pub fn sources(&self) -> Sources {
+        let crawlers = self.crawlers.then(|| "true".to_owned());
         let given = [
             ("--origin", "origin", self.origin.as_slice()),
             ("--public-url", "public_url", self.public_url.as_slice()),
             ("--ttl", "cache.ttl", self.ttl.as_slice()),
             ("--allow-host", "render.allow_hosts", self.allow_host.as_slice()),
+            ("--crawlers", "crawlers.enabled", crawlers.as_slice()),
         ];
         let flags = given.into_iter().flat_map(|(name, key, values)| {
             values.iter().map(move |value| Flag { name, key, value: value.clone() })

@@ -1,6 +1,7 @@
 //! Pass-through on real sockets: nobody should be able to tell that the proxy is there.
 
 mod bodies;
+mod crawlers;
 mod faults;
 mod heads;
 mod lifecycle;

@@ -1,0 +1,52 @@
+//! The `[crawlers]` section.
+
+use super::{
+    parse::{boolean, one_of},
+    reader::Reader,
+};
+use crate::crawler::{self, Class};
+
+/// Product names that browsers send, which would give snapshots to people.
+const BROWSER_NAMES: &[u8] =
+    b"Mozilla/5.0 (Windows NT; Win64; Macintosh; Mac OS X; X11; Linux; Android; iPhone; iPad) \
+    AppleWebKit/ (KHTML, like Gecko) Version/ Chrome/ Mobile/ Safari/ Firefox/ Edg/ OPR/";
+
+/// Which crawlers get snapshots on ordinary URLs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Crawlers {
+    pub enabled: bool,
+    pub classes: Vec<Class>,
+    pub extra: Vec<String>,
+}
+
+impl Crawlers {
+    pub(super) fn read(reader: &mut Reader) -> Self {
+        Self {
+            enabled: reader.get("crawlers.enabled", "false", boolean),
+            classes: reader.list("crawlers.classes", "ai, preview, search-nojs", one_of(Class::NAMED)),
+            extra: reader.list("crawlers.extra", "", token),
+        }
+    }
+
+    /// The class of a crawler that is served. One known only from `extra` is taken to run no scripts.
+    pub fn serves(&self, user_agent: &[u8]) -> Option<Class> {
+        if !self.enabled {
+            return None;
+        }
+        let known = crawler::classify(user_agent);
+        if self.extra.iter().any(|token| crawler::names(user_agent, token)) {
+            return known.or(Some(Class::SearchNoJs));
+        }
+        known.filter(|class| self.classes.contains(class))
+    }
+}
+
+fn token(text: &str) -> Result<String, String> {
+    if !text.starts_with(|first: char| first.is_ascii_alphanumeric()) || text.contains(['*', '|', '\\']) {
+        Err("not a product name; write one word of the user agent, such as \"ExampleBot\"".into())
+    } else if crawler::names(BROWSER_NAMES, text) {
+        Err("people's browsers send this too; write a name that only the crawler sends".into())
+    } else {
+        Ok(text.to_owned())
+    }
+}
