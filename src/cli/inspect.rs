@@ -1,5 +1,6 @@
 //! `snapfront inspect`: what a crawler gets for one page, and why.
 
+mod reader;
 mod report;
 mod target;
 mod text;
@@ -8,15 +9,17 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use self::reader::Reader;
 use self::report::Report;
 use self::target::Target;
 use super::chrome::with_renderer;
 use super::settings::SiteFlags;
 use super::{Error, load};
+use crate::answer::{self, Audience};
 use crate::config::Handle;
 use crate::origin::Upstream;
 use crate::render::{Options, Outcome, Rendered};
-use crate::service::{Service, Verdict};
+use crate::service::Service;
 use crate::telemetry::printable;
 
 #[derive(clap::Args)]
@@ -27,6 +30,14 @@ pub struct Args {
     /// Print the snapshot's HTML instead of the report
     #[arg(long, conflicts_with = "json")]
     html: bool,
+
+    /// Print the snapshot as Markdown instead of the report
+    #[arg(long, conflicts_with_all = ["html", "json"])]
+    markdown: bool,
+
+    /// Say what this reader is served as, and make --html and --markdown print what it gets
+    #[arg(long, value_name = "TEXT")]
+    user_agent: Option<String>,
 
     /// Print the report as JSON, with every request
     #[arg(long)]
@@ -59,10 +70,19 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
         Some(rendering.await?)
     };
     let (verdict, rendered) = render.as_ref().map(|(verdict, rendered)| (verdict, rendered)).unzip();
-    let report = Report::new(&config, &page, verdict.zip(rendered));
+    let reader = args.user_agent.map(|user_agent| Reader::new(&config, &user_agent, target.is_ugly()));
+    let mut report = Report::new(&config, &page, verdict.zip(rendered));
+    report.reader = reader.as_ref().map(|reader| reader.summary.as_str());
 
-    if args.html {
-        print_html(verdict, &report)?;
+    if args.html || args.markdown {
+        let audience = reader.as_ref().map_or(Some(Audience::Anyone), |reader| reader.audience);
+        let document = verdict.and_then(report::snapshot).zip(audience).map(|(snapshot, audience)| {
+            if snapshot.is_redirect() || (args.html && reader.is_none()) {
+                return snapshot.html.clone();
+            }
+            answer::document(&config.site, &page, snapshot, audience, args.markdown, &config.snapshot.notice)
+        });
+        print_document(&document.unwrap_or_default(), &report)?;
     } else if args.json {
         print(json(&report).map_err(Error::failure)?.as_bytes())?;
     } else {
@@ -74,16 +94,18 @@ pub async fn run(args: Args) -> Result<ExitCode, Error> {
     Ok(if report.problem.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
 }
 
-/// Whatever is not HTML goes to stderr, so that a pipe gets the snapshot's own bytes.
-fn print_html(verdict: Option<&Verdict>, report: &Report) -> Result<(), Error> {
-    let html = verdict.and_then(report::snapshot).map_or(&[][..], |snapshot| &snapshot.html);
-    if html.is_empty() || report.problem.is_some() {
+/// Whatever is not the document goes to stderr, so that a pipe gets the snapshot's own bytes.
+fn print_document(document: &[u8], report: &Report) -> Result<(), Error> {
+    if let Some(reader) = report.reader {
+        let _ = writeln!(io::stderr(), "this reader: {reader}");
+    }
+    if document.is_empty() || report.problem.is_some() {
         let _ = writeln!(io::stderr(), "{}", printable(&report.summary()));
     }
     if !io::stdout().is_terminal() {
-        return print(html);
+        return print(document);
     }
-    let text = String::from_utf8_lossy(html).replace('\t', "    ");
+    let text = String::from_utf8_lossy(document).replace('\t', "    ");
     print(text.lines().map(|line| format!("{}\n", printable(line))).collect::<String>().as_bytes())
 }
 

@@ -16,7 +16,7 @@ const HTML_NAMESPACE: &str = "http://www.w3.org/1999/xhtml";
 const HIDDEN: [&str; 5] = ["noscript", "script", "style", "template", "title"];
 
 /// Elements that can stand within a word. Any other separates words.
-const INLINE: &str = "a abbr b bdi bdo cite code data del dfn em font i ins kbd mark q s samp small span strong \
+pub const INLINE: &str = "a abbr b bdi bdo cite code data del dfn em font i ins kbd mark q s samp small span strong \
                       sub sup time u var wbr";
 
 /// The parts of a document that crawlers use, with entities decoded.

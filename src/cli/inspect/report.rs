@@ -17,6 +17,9 @@ pub struct Report<'a> {
     pub pretty_url: String,
     pub ugly_url: String,
     pub outcome: &'static str,
+    /// What the reader of `--user-agent` is served as.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reader: Option<&'a str>,
     /// What `serve` would answer with an empty cache. `None` if the origin answers for itself.
     pub status: Option<u16>,
     pub location: Option<&'a str>,
@@ -74,6 +77,7 @@ impl<'a> Report<'a> {
             ugly_url: site.ugly(&pretty_url),
             pretty_url,
             outcome,
+            reader: None,
             status: status.map(u16::from),
             location: snapshot.and_then(|snapshot| snapshot.headers.get(LOCATION)?.to_str().ok()),
             problem: verdict.and_then(Verdict::problem),

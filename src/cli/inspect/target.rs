@@ -33,6 +33,13 @@ impl Target {
         Ok(Self { rooted: url[Position::BeforePath..].to_owned(), absolute: Some(url) })
     }
 
+    /// Whether the query names a state with `_escaped_fragment_`.
+    pub fn is_ugly(&self) -> bool {
+        let query = self.rooted.split('#').next().and_then(|target| Some(target.split_once('?')?.1));
+        url::form_urlencoded::parse(query.unwrap_or_default().as_bytes())
+            .any(|(name, _)| name == "_escaped_fragment_")
+    }
+
     /// Makes the URL's own host the origin, if the settings name none.
     pub fn complete(&self, mut sources: Sources) -> Result<Sources, Error> {
         if let Some(url) = &self.absolute

@@ -18,6 +18,9 @@ impl Display for Report<'_> {
             row(f, "Status", format!("{} {reason}", status.as_str()))?;
         }
         row(f, "Outcome", self.summary())?;
+        if let Some(reader) = self.reader {
+            row(f, "Reader", reader)?;
+        }
         for (name, value) in &self.headers {
             row(f, "Header", format!("{name}: {value}"))?;
         }

@@ -1,0 +1,35 @@
+//! What the reader that `--user-agent` names is served as.
+
+use crate::answer::Audience;
+use crate::config::Config;
+use crate::crawler::Class;
+
+/// How `serve` would treat one user agent.
+pub struct Reader {
+    /// `None` if it gets the shell.
+    pub audience: Option<Audience>,
+    /// The same in words, with the reason.
+    pub summary: String,
+}
+
+impl Reader {
+    /// `ugly` is whether it asks for an ugly URL, on which everyone gets a snapshot.
+    pub fn new(config: &Config, user_agent: &str, ugly: bool) -> Self {
+        let Some(class) = config.crawlers.serves(user_agent.as_bytes()) else {
+            let why = if config.crawlers.enabled {
+                "it is not a known crawler of a class in crawlers.classes"
+            } else {
+                "crawlers are off; set crawlers.enabled or SNAPFRONT_CRAWLERS_ENABLED=true"
+            };
+            let gets = if ugly { "served as anyone on an ugly URL" } else { "gets the shell" };
+            return Self { audience: ugly.then_some(Audience::Anyone), summary: format!("{gets}: {why}") };
+        };
+        let (audience, kind) = match class {
+            Class::Ai => (Audience::Crawler, "ai, with ugly links"),
+            Class::Preview => (Audience::Crawler, "preview, with ugly links"),
+            Class::SearchNoJs => (Audience::Crawler, "search-nojs, with ugly links"),
+            Class::SearchJs => (Audience::SearchJs, "search-js, with pretty links"),
+        };
+        Self { audience: Some(audience), summary: format!("served as {kind}") }
+    }
+}
