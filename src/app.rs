@@ -11,6 +11,7 @@ use std::time::Duration;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::TcpListener;
 use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::task::JoinSet;
 
 use self::reload::Current;
 pub use self::reload::Parts;
@@ -62,6 +63,7 @@ pub struct App {
     pub address: SocketAddr,
     listener: TcpListener,
     admin: Option<(TcpListener, SocketAddr)>,
+    render_api: Option<(TcpListener, SocketAddr)>,
     config: config::Handle,
     sources: Sources,
     parts: Parts,
@@ -79,14 +81,21 @@ impl App {
         let parts = Parts::build(&config)?;
         let (listener, address) = listen(config.listen, "--listen")?;
         let admin = config.admin.listen.map(|address| listen(address, "--admin")).transpose()?;
+        let render_api =
+            config.render_api.listen.map(|address| listen(address, "render_api.listen")).transpose()?;
         let config = config::Handle::new(config);
         let renderer = Renderer::start(config.clone()).map_err(Error::Renderer)?;
-        Ok(Self { address, listener, admin, config, sources, parts, renderer, signals, hangup })
+        Ok(Self { address, listener, admin, render_api, config, sources, parts, renderer, signals, hangup })
     }
 
     /// Where the admin API listens, if it is on.
     pub fn admin_address(&self) -> Option<SocketAddr> {
         self.admin.as_ref().map(|&(_, address)| address)
+    }
+
+    /// Where the render API listens, if it is on.
+    pub fn render_api_address(&self) -> Option<SocketAddr> {
+        self.render_api.as_ref().map(|&(_, address)| address)
     }
 
     /// The scheme of the public listener.
@@ -96,18 +105,25 @@ impl App {
 
     /// Serves until SIGTERM or SIGINT, and then drains. A second signal cuts the drain short.
     pub async fn run(self) {
-        let Self { listener, admin, config, sources, parts, renderer, mut signals, hangup, .. } = self;
+        let Self {
+            listener, admin, render_api, config, sources, parts, renderer, mut signals, hangup, ..
+        } = self;
         let service = Service::open(config.clone(), renderer.clone());
         let origin = parts.origin.clone();
         let current = Arc::new(Current::new(config.clone(), service.clone(), parts));
         let reloads = tokio::spawn(Arc::clone(&current).reload_on(hangup, sources));
+        let (shutdown, mut accepting) = (Shutdown::default(), JoinSet::new());
+        if let Some((listener, _)) = render_api {
+            let current = Arc::clone(&current);
+            let handler = move |request, _| current.render_api.load_full().handle(request);
+            accepting.spawn(server::serve(listener, server::Options::default, shutdown.clone(), handler));
+        }
         let options = {
             let current = Arc::clone(&current);
             move || server::Options::clone(&current.options.load())
         };
         let handler = move |request, peer| current.proxy.load_full().handle(request, peer);
-        let shutdown = Shutdown::default();
-        let accepting = tokio::spawn(server::serve(listener, options, shutdown.clone(), handler));
+        accepting.spawn(server::serve(listener, options, shutdown.clone(), handler));
         // It has a shutdown of its own, so that probes and scrapes are answered during the drain.
         let admin_shutdown = Shutdown::default();
         if let Some((listener, _)) = admin {
@@ -127,7 +143,7 @@ impl App {
         reloads.abort();
         shutdown.begin();
         // The drain can count the connections in the backlog only once they are accepted.
-        let _ = accepting.await;
+        while accepting.join_next().await.is_some() {}
         tracing::info!("Finishing the open requests; a second signal stops at once");
         tokio::select! {
             left = shutdown.drain(config.get().proxy.drain_timeout) => if left > 0 {

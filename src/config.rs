@@ -15,6 +15,7 @@ mod problem;
 mod reader;
 mod redis;
 mod render;
+mod render_api;
 mod restart;
 mod rule;
 mod sections;
@@ -35,6 +36,7 @@ pub use self::{
     problem::Errors,
     redis::Redis,
     render::{Render, Sandbox, ThirdParty},
+    render_api::RenderApi,
     rule::{Policy, Rule},
     sections::{Cache, HostHeader, Log, LogFormat, Notice, Proxy, Snapshot, Tls},
     sources::{Flag, Sources},
@@ -57,6 +59,7 @@ pub struct Config {
     pub snapshot: Snapshot,
     pub crawlers: Crawlers,
     pub admin: Admin,
+    pub render_api: RenderApi,
     pub log: Log,
     pub rules: Vec<Rule>,
     /// Before rules; [`Config::policy`] gives that of a page.
@@ -91,6 +94,7 @@ impl Config {
             snapshot,
             crawlers: Crawlers::read(reader),
             admin: Admin::read(reader),
+            render_api: RenderApi::read(reader),
             log: Log::read(reader),
             rules: reader.rules(Rule::read),
         }
@@ -108,6 +112,7 @@ impl Config {
         warnings.extend(self.render.credentials().map(|name| {
             format!("render.headers sends {name}, which looks like a credential; anyone can read the pages it unlocks")
         }));
+        warnings.extend(self.render_api.warning());
         warnings
     }
 }

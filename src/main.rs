@@ -18,6 +18,7 @@ mod origin;
 mod pattern;
 mod proxy;
 mod render;
+mod render_api;
 mod server;
 mod service;
 mod snapshot;

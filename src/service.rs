@@ -25,7 +25,7 @@ use crate::config::{self, Config, Policy};
 use crate::fragment::Page;
 use crate::metrics::METRICS;
 use crate::render::{Options, Outcome, Rendered, Renderer, Trace};
-use crate::snapshot::{Cause, Lifetimes, Problem, Snapshot};
+use crate::snapshot::{Cause, Freshness, Lifetimes, Problem, Snapshot};
 use crate::telemetry::printable;
 
 /// What a request for a page gets.
@@ -125,6 +125,15 @@ impl Service {
         Box::pin(self.load_or_render(page, lifetimes)).await
     }
 
+    /// Whether the page has a snapshot that can be answered with no wait for a render.
+    pub async fn knows(&self, page: &Page, lifetimes: Lifetimes) -> bool {
+        let is_usable = |stored: Option<Arc<Snapshot>>| {
+            let freshness = stored.map(|stored| stored.freshness(lifetimes, SystemTime::now()));
+            matches!(freshness, Some(Freshness::Fresh | Freshness::Stale))
+        };
+        is_usable(self.cache().get(page)) || is_usable(Box::pin(self.0.store.tiers.load(page)).await)
+    }
+
     async fn load_or_render(&self, page: &Page, lifetimes: Lifetimes) -> Served {
         let stored = self.0.store.tiers.load(page).await;
         if let Some(served) = self.at_once(page, stored.clone(), lifetimes) {
@@ -146,11 +155,16 @@ impl Service {
         match self.0.store.look_up(page, stored, lifetimes, SystemTime::now()) {
             Lookup::Ready(served) => Some(served),
             Lookup::Stale(served) => {
-                drop(self.join_render(page, None, lifetimes, Priority::Background));
+                self.refresh(page, lifetimes);
                 Some(served)
             }
             Lookup::Missing => None,
         }
+    }
+
+    /// Renders the page in the background, unless it is fresh or the queue is full.
+    pub fn refresh(&self, page: &Page, lifetimes: Lifetimes) {
+        drop(self.join_render(page, None, lifetimes, Priority::Background));
     }
 
     /// Renders and judges the page, without reading or writing the cache.

@@ -10,6 +10,7 @@ use super::Error;
 use crate::config::{self, Config, Sources};
 use crate::origin::Upstream;
 use crate::proxy::Proxy;
+use crate::render_api::RenderApi;
 use crate::service::Service;
 use crate::{server, telemetry, tls};
 
@@ -36,14 +37,17 @@ impl Parts {
 pub struct Current {
     pub options: ArcSwap<server::Options>,
     pub proxy: ArcSwap<Proxy>,
+    pub render_api: ArcSwap<RenderApi>,
     config: config::Handle,
     service: Service,
 }
 
 impl Current {
     pub fn new(config: config::Handle, service: Service, parts: Parts) -> Self {
+        let render_api =
+            ArcSwap::from_pointee(RenderApi::new(config.get(), parts.origin.clone(), service.clone()));
         let proxy = ArcSwap::from_pointee(Proxy::new(config.get(), parts.origin, service.clone()));
-        Self { options: ArcSwap::from_pointee(parts.options), proxy, config, service }
+        Self { options: ArcSwap::from_pointee(parts.options), proxy, render_api, config, service }
     }
 
     /// Reads `sources` again at each signal.
@@ -66,6 +70,8 @@ impl Current {
         telemetry::set_level(config.log.level);
         self.config.set(config);
         self.options.store(Arc::new(parts.options));
+        let render_api = RenderApi::new(self.config.get(), parts.origin.clone(), self.service.clone());
+        self.render_api.store(Arc::new(render_api));
         self.proxy.store(Arc::new(Proxy::new(self.config.get(), parts.origin, self.service.clone())));
         for warning in warnings {
             tracing::warn!("{warning}");

@@ -57,6 +57,9 @@ pub fn announce(app: &App) -> String {
     if let Some(address) = app.admin_address() {
         say(format_args!("Admin on http://{address}"));
     }
+    if let Some(address) = app.render_api_address() {
+        say(format_args!("Render API on http://{address}"));
+    }
     if app.address.ip().is_unspecified() {
         format!("{scheme}://{}", SocketAddr::from((Ipv4Addr::LOCALHOST, app.address.port())))
     } else {

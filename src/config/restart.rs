@@ -16,6 +16,7 @@ impl Config {
         }
         keep!("listen", listen);
         keep!("admin.listen", admin.listen);
+        keep!("render_api.listen", render_api.listen);
         keep!("tls", tls, if self.tls.is_some() != running.tls.is_some());
         keep!("log.format", log.format);
         keep!("cache.max_memory", cache.max_memory);
