@@ -11,8 +11,10 @@ use std::time::{Duration, Instant, SystemTime};
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method, Response, StatusCode};
 
+pub use self::form::document;
 use crate::body::{self, Body};
-use crate::cache::{Cache, Form, Recipe};
+pub use crate::cache::Audience;
+use crate::cache::{Cache, Form, Recipe, Variant};
 use crate::config::Config;
 use crate::fragment::Page;
 use crate::metrics::METRICS;
@@ -25,20 +27,26 @@ const CACHE_STATUS: HeaderName = HeaderName::from_static("cache-status");
 const BODY_HEADERS: [HeaderName; 4] =
     [header::CONTENT_ENCODING, header::CONTENT_LANGUAGE, header::CONTENT_LENGTH, header::CONTENT_TYPE];
 
-/// Answers a GET or HEAD for an ugly URL, and logs the answer. `None` means that the request passes through.
+/// A request for a snapshot.
+#[derive(Clone, Copy)]
+pub struct Asked<'a> {
+    pub page: &'a Page,
+    pub audience: Audience,
+    /// Whether it was made by an ugly URL.
+    pub ugly: bool,
+    pub method: &'a Method,
+    pub headers: &'a HeaderMap,
+}
+
+/// Answers with a snapshot, and logs the answer. `None` means that the origin's own answer is due.
 ///
 /// The caller deals with `X-Prerender` and `pass_through` rules first.
-pub async fn snapshot(
-    service: &Service,
-    config: &Config,
-    page: &Page,
-    method: &Method,
-    request_headers: &HeaderMap,
-) -> Option<Response<Body>> {
+pub async fn snapshot(service: &Service, config: &Config, asked: Asked<'_>) -> Option<Response<Body>> {
+    let Asked { page, method, .. } = asked;
     let started = tracing::enabled!(tracing::Level::INFO).then(Instant::now);
     let lifetimes = config.policy(page).into();
     let served = service.get(page, lifetimes).await;
-    let request = Request { config, page, lifetimes, method, headers: request_headers };
+    let request = Request { config, lifetimes, asked };
     let response = request.answer(service.cache(), served).await?;
     tracing::info!(
         method = method.as_str(),
@@ -64,35 +72,40 @@ pub fn plain(status: StatusCode, text: &'static str) -> Response<Body> {
 /// What an answer depends on, beside what was served.
 struct Request<'a> {
     config: &'a Config,
-    page: &'a Page,
     lifetimes: Lifetimes,
-    method: &'a Method,
-    headers: &'a HeaderMap,
+    asked: Asked<'a>,
 }
 
 impl Request<'_> {
     async fn answer(&self, cache: &Cache, served: Served) -> Option<Response<Body>> {
         let mut response = match served {
             Served::NotHtml => return None,
+            // On an ordinary URL, the shell is more use to a crawler than an error.
+            Served::Unavailable { .. } if !self.asked.ugly && self.asked.audience != Audience::RenderApi => {
+                return None;
+            }
             Served::Unavailable { cause, retry_after } => unavailable(cause, retry_after),
             Served::Snapshot { snapshot, source, cause } => match self.form(cache, &snapshot).await {
                 Some(form) => self.respond(&snapshot, &form, source, cause),
                 None => plain(StatusCode::INTERNAL_SERVER_ERROR, "The snapshot could not be prepared.\n"),
             },
         };
-        if self.method == Method::HEAD {
+        if self.asked.method == Method::HEAD {
             *response.body_mut() = body::empty();
         }
         Some(response)
     }
 
     async fn form(&self, cache: &Cache, snapshot: &Arc<Snapshot>) -> Option<Arc<Form>> {
+        let Asked { audience, ugly, headers, .. } = self.asked;
+        let (encoding, markdown) = (negotiate::encoding(headers), negotiate::wants_markdown(headers));
         let recipe = Recipe {
-            encoding: negotiate::encoding(self.headers),
+            variant: Variant { encoding, audience, markdown, ugly },
+            crawlers: self.config.crawlers.enabled,
             notice: Cow::Borrowed(&self.config.snapshot.notice),
             ttl: snapshot.ttl(self.lifetimes),
         };
-        if let Some(form) = cache.form(self.page, snapshot, &recipe) {
+        if let Some(form) = cache.form(self.asked.page, snapshot, &recipe) {
             return Some(form);
         }
         let site = self.config.site.clone();
@@ -100,7 +113,7 @@ impl Request<'_> {
             form::make(&site, page, snapshot, recipe)
         };
         // Boxed, as is every other wait, so that the future of a hit stays small.
-        Box::pin(cache.make_form(self.page, snapshot, &recipe, make)).await
+        Box::pin(cache.make_form(self.asked.page, snapshot, &recipe, make)).await
     }
 
     fn respond(
@@ -117,9 +130,14 @@ impl Request<'_> {
         headers.insert(CACHE_STATUS, cache_status(source, seconds_left(age, ttl), cause));
         if age >= ttl {
             // `Age` says as much, but not every cache reads it.
-            headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("public, max-age=0"));
+            let public = headers
+                .get(header::CACHE_CONTROL)
+                .is_some_and(|value| value.as_bytes().starts_with(b"public"));
+            let expired = if public { "public, max-age=0" } else { "private, max-age=0" };
+            headers.insert(header::CACHE_CONTROL, HeaderValue::from_static(expired));
         }
-        let has_copy = headers.get(header::ETAG).is_some_and(|etag| negotiate::has_copy(self.headers, etag));
+        let has_copy =
+            headers.get(header::ETAG).is_some_and(|etag| negotiate::has_copy(self.asked.headers, etag));
         let (status, body) = if has_copy && snapshot.status.is_success() {
             for name in BODY_HEADERS {
                 headers.remove(name);

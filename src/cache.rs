@@ -19,7 +19,7 @@ use moka::policy::EvictionPolicy;
 
 pub use self::disk::Disk;
 pub use self::flights::{Flights, Seat};
-pub use self::form::{Encoding, Form, Recipe};
+pub use self::form::{Audience, Encoding, Form, Recipe, Variant};
 pub use self::listing::Listed;
 pub use self::tiers::Tiers;
 use crate::fragment::Page;
@@ -43,7 +43,7 @@ pub struct Cache {
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Key {
     Snapshot(Page),
-    Form(Page, Encoding),
+    Form(Page, Variant),
 }
 
 #[derive(Clone)]
@@ -113,7 +113,7 @@ impl Cache {
 
     /// The form of this very snapshot for `recipe`, if it has been made.
     pub fn form(&self, page: &Page, snapshot: &Arc<Snapshot>, recipe: &Recipe) -> Option<Arc<Form>> {
-        let Entry::Form(made) = self.entries.get(&Key::Form(page.clone(), recipe.encoding))? else {
+        let Entry::Form(made) = self.entries.get(&Key::Form(page.clone(), recipe.variant))? else {
             return None;
         };
         let fits = ptr::eq(made.snapshot.as_ptr(), Arc::as_ptr(snapshot)) && made.recipe == *recipe;
@@ -130,7 +130,7 @@ impl Cache {
         recipe: &Recipe<'_>,
         make: impl FnOnce(&Page, &Snapshot, &Recipe) -> Form + Send + 'static,
     ) -> Option<Arc<Form>> {
-        let key = Key::Form(page.clone(), recipe.encoding);
+        let key = Key::Form(page.clone(), recipe.variant);
         let seat = self.making.join((key.clone(), Arc::as_ptr(snapshot).addr()), || {
             if let Some(form) = self.form(page, snapshot, recipe) {
                 return Err(Some(form));
@@ -154,8 +154,8 @@ impl Cache {
     }
 
     fn remove_forms(&self, page: &Page) {
-        for encoding in Encoding::ALL {
-            self.entries.invalidate(&Key::Form(page.clone(), encoding));
+        for variant in Variant::all() {
+            self.entries.invalidate(&Key::Form(page.clone(), variant));
         }
     }
 }
@@ -181,8 +181,17 @@ mod tests {
     use super::*;
     use crate::config::{Config, Notice};
 
-    const RECIPE: Recipe =
-        Recipe { encoding: Encoding::Gzip, notice: Cow::Owned(Notice::Off), ttl: Duration::MAX };
+    const RECIPE: Recipe = Recipe {
+        variant: Variant {
+            encoding: Encoding::Gzip,
+            audience: Audience::Anyone,
+            markdown: false,
+            ugly: true,
+        },
+        crawlers: false,
+        notice: Cow::Owned(Notice::Off),
+        ttl: Duration::MAX,
+    };
 
     fn page(number: usize) -> Page {
         Config::from_toml("origin = 'http://site.test'").site.page(&format!("/{number}"))

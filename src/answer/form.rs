@@ -6,10 +6,11 @@ use bytes::Bytes;
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use hyper::header::{self, HeaderName, HeaderValue};
+use url::Url;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::CACHE_STATUS;
-use crate::cache::{Encoding, Form, Recipe};
+use crate::cache::{Audience, Encoding, Form, Recipe, Variant};
 use crate::config::Notice;
 use crate::fragment::{Page, Site};
 use crate::html;
@@ -24,8 +25,9 @@ const NO_SCRIPTS: HeaderValue = HeaderValue::from_static("script-src 'none'; obj
 const GZIP_LEVEL: u32 = 6;
 const BROTLI_QUALITY: i32 = 5;
 
-/// The form of `snapshot` for a client on an ugly URL.
+/// The form of `snapshot` that `recipe` describes.
 pub fn make(site: &Site, page: &Page, snapshot: &Snapshot, recipe: &Recipe) -> Form {
+    let Variant { encoding, audience, markdown, ugly } = recipe.variant;
     let mut headers = snapshot.headers.clone();
     let mut set = |name: HeaderName, value: String| {
         if let Ok(value) = HeaderValue::try_from(value) {
@@ -35,31 +37,31 @@ pub fn make(site: &Site, page: &Page, snapshot: &Snapshot, recipe: &Recipe) -> F
     let body = if snapshot.is_redirect() {
         let location = snapshot.headers.get(header::LOCATION).and_then(|location| location.to_str().ok());
         if let Some(own) = location.filter(|location| location.starts_with('/')) {
-            // An anchor is no state, and the client can keep it.
-            let is_anchor = |fragment: &&str| !format!("#{fragment}").starts_with(site.prefix.as_str());
-            let anchor = own.split_once('#').map(|(_, fragment)| fragment).filter(is_anchor);
-            set(
-                header::LOCATION,
-                [site.ugly(own).as_str()].into_iter().chain(anchor).collect::<Vec<_>>().join("#"),
-            );
+            set(header::LOCATION, location_for(site, own, audience, ugly));
         }
         Bytes::new()
     } else {
-        let html = with_notice(page, snapshot, &recipe.notice).map_or_else(|| snapshot.html.clone(), exact);
-        let body = match compress(&html, recipe.encoding) {
+        let html = document(site, page, snapshot, audience, markdown, &recipe.notice);
+        let body = match compress(&html, encoding) {
             Ok(Some((coding, compressed))) => {
                 set(header::CONTENT_ENCODING, coding.into());
                 exact(compressed)
             }
             Ok(None) | Err(_) => html,
         };
-        set(header::CONTENT_TYPE, "text/html; charset=utf-8".into());
+        set(
+            header::CONTENT_TYPE,
+            format!("text/{}; charset=utf-8", if markdown { "markdown" } else { "html" }),
+        );
         set(header::ETAG, format!("\"{:032x}\"", xxh3_128(&body)));
-        set(header::VARY, "Accept-Encoding".into());
         body
     };
     set(header::CONTENT_LENGTH, body.len().to_string());
-    set(header::CACHE_CONTROL, format!("public, max-age={}", recipe.ttl.as_secs()));
+    let scope = if recipe.is_public() { "public" } else { "private" };
+    set(header::CACHE_CONTROL, format!("{scope}, max-age={}", recipe.ttl.as_secs()));
+    // A middleware copies the render API's headers onto a URL that it answers by user agent.
+    let by_agent = if recipe.crawlers || audience == Audience::RenderApi { ", User-Agent" } else { "" };
+    set(header::VARY, format!("Accept-Encoding, Accept{by_agent}"));
     headers.append(header::CONTENT_SECURITY_POLICY, NO_SCRIPTS);
     // Each answer overwrites these, so that its copy of the map never has to grow.
     headers.insert(header::AGE, HeaderValue::from_static("0"));
@@ -67,15 +69,43 @@ pub fn make(site: &Site, page: &Page, snapshot: &Snapshot, recipe: &Recipe) -> F
     Form { headers, body }
 }
 
-/// `None` leaves the snapshot as it is, which also serves best if the notice cannot be added.
-fn with_notice(page: &Page, snapshot: &Snapshot, notice: &Notice) -> Option<Vec<u8>> {
-    let text = match notice {
-        Notice::Off => return None,
-        Notice::Default => DEFAULT_NOTICE,
-        Notice::Text(text) => text,
+/// The body that `audience` gets, before compression.
+pub fn document(
+    site: &Site,
+    page: &Page,
+    snapshot: &Snapshot,
+    audience: Audience,
+    markdown: bool,
+    notice: &Notice,
+) -> Bytes {
+    let html = String::from_utf8_lossy(&snapshot.html);
+    let with_notice =
+        |text| html::with_notice(&html, text, &format!("{}{}", snapshot.link_origin, page.href())).ok();
+    let link = |url: &Url| match audience == Audience::Crawler && site.owns(url) && site.has_state(url) {
+        true => site.ugly(url.as_str()),
+        false => url.to_string(),
     };
-    let href = format!("{}{}", snapshot.link_origin, page.href());
-    html::with_notice(str::from_utf8(&snapshot.html).ok()?, text, &href).ok().map(String::into_bytes)
+    let changed = match (audience, notice) {
+        _ if markdown => Some(html::markdown(&html, &site.url_of(page), &link)),
+        (Audience::Crawler, _) => html::with_ugly_links(&html, site, &snapshot.link_origin).ok(),
+        (Audience::Anyone, Notice::Default) => with_notice(DEFAULT_NOTICE),
+        (Audience::Anyone, Notice::Text(text)) => with_notice(text),
+        _ => None,
+    };
+    // The snapshot as it is also serves best if it could not be rewritten.
+    changed.map_or_else(|| snapshot.html.clone(), |text| exact(text.into_bytes()))
+}
+
+/// An `own` location is ugly when the request was, or when it has a state that the audience would drop.
+fn location_for(site: &Site, own: &str, audience: Audience, ugly: bool) -> String {
+    let fragment = own.find('#').map(|start| &own[start..]);
+    match fragment.map(|fragment| (fragment, fragment.starts_with(site.prefix.as_str()))) {
+        Some((_, true)) if ugly || audience == Audience::Crawler => site.ugly(own),
+        // An anchor is no state, and the client can keep it.
+        Some((anchor, false)) if ugly => site.ugly(own) + anchor,
+        None if ugly => site.ugly(own),
+        _ => own.to_owned(),
+    }
 }
 
 /// The name of the coding, and the coded bytes.

@@ -1,7 +1,7 @@
 //! The request headers that shape an answer. `Range` is not one: link previews send it, and need the whole page.
 
 use hyper::HeaderMap;
-use hyper::header::{ACCEPT_ENCODING, HeaderName, HeaderValue, IF_NONE_MATCH};
+use hyper::header::{ACCEPT, ACCEPT_ENCODING, HeaderName, HeaderValue, IF_NONE_MATCH};
 
 use crate::cache::Encoding;
 
@@ -27,6 +27,19 @@ pub fn encoding(request: &HeaderMap) -> Encoding {
     } else {
         Encoding::Identity
     }
+}
+
+/// Whether the client names Markdown, and rates it at least as highly as HTML.
+pub fn wants_markdown(request: &HeaderMap) -> bool {
+    let rating = |wanted: &str| {
+        list(request, ACCEPT).find_map(|item| {
+            let mut parts = item.split(';');
+            let is_wanted = parts.next()?.trim_end().eq_ignore_ascii_case(wanted);
+            is_wanted.then(|| parts.find_map(quality).unwrap_or(1.0))
+        })
+    };
+    let html = || ["text/html", "text/*", "*/*"].into_iter().find_map(rating).unwrap_or(0.0);
+    rating("text/markdown").is_some_and(|markdown| markdown > 0.0 && markdown >= html())
 }
 
 /// Whether the client holds the form with this tag. A proxy may have made the tag weak on the way.

@@ -13,7 +13,9 @@ async fn answer(served: Served, method: Method, headers: &[(&'static str, &str)]
     let headers =
         headers.iter().map(|(name, value)| (HeaderName::from_static(name), value.parse().unwrap())).collect();
     let lifetimes = Lifetimes { fingerprint: Snapshot::of("").fingerprint, ..config.policy(&page).into() };
-    let request = Request { config: &config, page: &page, lifetimes, method: &method, headers: &headers };
+    let asked =
+        Asked { page: &page, audience: Audience::Anyone, ugly: true, method: &method, headers: &headers };
+    let request = Request { config: &config, lifetimes, asked };
     let (parts, body) = request.answer(&Cache::new(1 << 20), served).await.unwrap().into_parts();
     Response::from_parts(parts, body.collect().await.unwrap().to_bytes())
 }

@@ -16,22 +16,62 @@ pub enum Encoding {
     Brotli,
 }
 
-impl Encoding {
-    pub(super) const ALL: [Self; 3] = [Self::Identity, Self::Gzip, Self::Brotli];
+/// Who reads an answer, which decides its links and its notice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Audience {
+    RenderApi,
+    /// A search engine that runs scripts, and so follows a pretty link.
+    SearchJs,
+    /// Any other served crawler. These drop fragments, so they get ugly links.
+    Crawler,
+    /// Anyone else on an ugly URL, who may be a person and so gets the notice.
+    Anyone,
+}
+
+/// What tells one form of a page from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Variant {
+    pub encoding: Encoding,
+    pub audience: Audience,
+    pub markdown: bool,
+    /// Whether it is asked for by an ugly URL.
+    pub ugly: bool,
+}
+
+impl Variant {
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        let encodings = [Encoding::Identity, Encoding::Gzip, Encoding::Brotli];
+        let audiences = [Audience::RenderApi, Audience::SearchJs, Audience::Crawler, Audience::Anyone];
+        let switches = [(false, false), (false, true), (true, false), (true, true)];
+        let pairs =
+            encodings.into_iter().flat_map(move |encoding| audiences.map(|audience| (encoding, audience)));
+        pairs.flat_map(move |(encoding, audience)| {
+            switches.map(|(markdown, ugly)| Self { encoding, audience, markdown, ugly })
+        })
+    }
 }
 
 /// What a form depends on, beside its snapshot.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Recipe<'a> {
-    pub encoding: Encoding,
+    pub variant: Variant,
+    /// Whether answers depend on the user agent.
+    pub crawlers: bool,
     pub notice: Cow<'a, Notice>,
     /// How long the snapshot is fresh, which the headers state.
     pub ttl: Duration,
 }
 
 impl Recipe<'_> {
+    /// Whether a shared cache may keep the answer. Elsewhere it could hand a snapshot to a person.
+    pub fn is_public(&self) -> bool {
+        let Variant { audience, markdown, ugly, .. } = self.variant;
+        audience == Audience::Anyone && ugly && !markdown && !self.crawlers
+    }
+
     pub(super) fn to_static(&self) -> Recipe<'static> {
-        Recipe { encoding: self.encoding, notice: Cow::Owned(self.notice.as_ref().clone()), ttl: self.ttl }
+        let Self { variant, crawlers, ttl, .. } = *self;
+        Recipe { variant, crawlers, notice: Cow::Owned(self.notice.as_ref().clone()), ttl }
     }
 }
 

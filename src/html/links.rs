@@ -2,11 +2,11 @@
 //!
 //! On `/p?_escaped_fragment_=/a`, a link to `#!/b` would keep the old parameter, so it becomes `/p#!/b`.
 
-use lol_html::HandlerResult;
 use lol_html::html_content::Element;
+use lol_html::{HandlerResult, element, rewrite_str};
 use url::Url;
 
-use super::attribute;
+use super::{Error, attribute, settings};
 use crate::fragment::{self, Page, Site};
 
 /// Roots the links of one document, in document order.
@@ -56,6 +56,22 @@ impl<'a> Links<'a> {
         (is_own && (self.site.has_state(&url) || is_adrift))
             .then(|| format!("{}{}", self.origin, fragment::rooted(&url)))
     }
+}
+
+/// Turns each link to a state in a snapshot into its ugly form. `origin` is what stands before such a link.
+pub fn with_ugly_links(html: &str, site: &Site, origin: &str) -> Result<String, Error> {
+    let settings = settings().append_element_content_handler(element!("a[href], area[href]", |link| {
+        let href = attribute::get(link, "href").unwrap_or_default();
+        let leads_to_state = |rooted: &&str| {
+            rooted.starts_with('/')
+                && site.url.join(rooted).is_ok_and(|url| site.owns(&url) && site.has_state(&url))
+        };
+        match href.strip_prefix(origin).filter(leads_to_state) {
+            Some(rooted) => attribute::set(link, "href", &format!("{origin}{}", site.ugly(rooted))),
+            None => Ok(()),
+        }
+    }));
+    Ok(rewrite_str(html, settings)?)
 }
 
 fn is_relative(href: &str) -> bool {
