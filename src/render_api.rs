@@ -11,9 +11,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Incoming;
-use hyper::header::{ACCEPT_ENCODING, HeaderValue, ORIGIN};
+use hyper::header::{ACCEPT_ENCODING, HOST, HeaderValue, ORIGIN, REFERER};
 use hyper::http::request::Parts;
-use hyper::{HeaderMap, Method, Request, Response, StatusCode};
+use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri};
 use url::Url;
 
 use self::dialect::{Call, Order};
@@ -55,7 +55,10 @@ impl RenderApi {
         }
         let body = if head.method == Method::POST { read(body).await? } else { Bytes::new() };
         let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
-        let Call { token, order } = dialect::parse(&head.method, target, &body);
+        let Call { token, mut order } = dialect::parse(&head.method, target, &body);
+        if order == Err(Refusal::Route) && follows_our_redirect(&head) {
+            order = self.config.site.url.join(target).map(Order::Render).or(order);
+        }
         self.check_token(&head.headers, token.as_deref())?;
         match order? {
             Order::Render(url) => self.render(&url, head).await,
@@ -98,6 +101,14 @@ impl RenderApi {
         }
         pass_through::fetch(&self.origin, &config.site, url, method, headers).await
     }
+}
+
+/// Rendertron's middleware follows a redirect itself, and so asks us for a `Location` that was meant for the site.
+fn follows_our_redirect(head: &Parts) -> bool {
+    let referer = head.headers.get(REFERER).and_then(|referer| Uri::try_from(referer.as_bytes()).ok());
+    let from = referer.as_ref().and_then(Uri::authority);
+    head.method == Method::GET
+        && from.zip(head.headers.get(HOST)).is_some_and(|(from, host)| host == from.as_str())
 }
 
 /// A middleware may hand on the crawler's `Accept-Encoding`, but can itself decode only gzip.

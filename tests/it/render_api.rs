@@ -118,3 +118,14 @@ async fn a_request_under_way_is_answered_before_the_process_ends() {
     answer.is(200).has("last");
     server.exit().await.exits(0);
 }
+
+#[tokio::test]
+async fn a_client_that_follows_a_redirect_back_to_the_api_gets_the_target() {
+    let site = Gated::start();
+    let (_server, api) = start(&site.origin, "").await;
+    let follow = |target, from: &str| request(api, target).header("referer", from);
+    let ours = format!("http://{api}/render/https%3A%2F%2Fshop.test%2Fold");
+    follow("/?_escaped_fragment_=a", &ours).await.is(200).has("first");
+    follow("/?_escaped_fragment_=a", "https://shop.test/").await.is(501);
+    follow("//other.test/", &ours).await.is(403);
+}
