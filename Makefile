@@ -1,6 +1,6 @@
 # Each target first installs what it needs and lacks; see scripts/install-missing.
 
-.PHONY: demo test lint docker-test deny bench soak
+.PHONY: demo test lint compat docker-test deny bench soak
 
 # Serves the built-in site. For example: make demo ARGS="--listen 9000"
 demo:
@@ -8,7 +8,7 @@ demo:
 	cargo run --locked -- demo $(ARGS)
 
 test: lint
-	@scripts/install-missing chrome redis
+	@scripts/install-missing chrome nginx redis
 	cargo test --locked --no-fail-fast
 
 lint:
@@ -16,6 +16,12 @@ lint:
 	cargo fmt --check
 	npm run --silent lint
 	cargo clippy --locked --all-targets -- -D warnings
+
+# Runs prerender-node and rendertron-middleware against the render API. For example: make compat SNAPFRONT=/usr/bin/snapfront
+compat:
+	@scripts/install-missing cc chrome node
+	$(if $(SNAPFRONT),,cargo build --locked)
+	node bench/compat.js
 
 # Checks the licences and sources of the dependencies against deny.toml.
 deny:

@@ -1,10 +1,12 @@
 // Starts the binary under test.
 
 import { existsSync } from 'node:fs';
-import { devNull } from 'node:os';
+import { fileURLToPath } from 'node:url';
 
 import { HOST, freePort, get } from './loopback.js';
 import { start, untilReady } from './processes.js';
+
+const NO_SETTINGS = fileURLToPath(new URL('empty.toml', import.meta.url));
 
 /**
  * Runs `snapfront serve` with these settings and none of the user's own.
@@ -16,7 +18,7 @@ export async function startSnapfront(binary, args, variables = {}) {
   if (!existsSync(binary)) throw new Error(`${binary} does not exist. Run make bench, or set SNAPFRONT to the binary.`);
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('SNAPFRONT'));
   const address = `${HOST}:${await freePort()}`;
-  const started = await start(binary, ['serve', '--config', devNull, '--listen', address, ...args], {
+  const started = await start(binary, ['serve', '--config', NO_SETTINGS, '--listen', address, ...args], {
     env: { ...Object.fromEntries(inherited), ...variables },
   });
   const url = `http://${address}`;
