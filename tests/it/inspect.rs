@@ -98,7 +98,8 @@ async fn an_interrupt_stops_chrome_and_removes_its_profile() {
     let origin = Origin::start(|_| std::future::pending());
     let directory = tempfile::tempdir().unwrap();
     let mut inspect = tokio::process::Command::new(env!("CARGO_BIN_EXE_snapfront"));
-    inspect.args(["inspect", "/", "--config", "/dev/null", "--origin", &origin.to_string()]);
+    let settings = tempfile::NamedTempFile::new().unwrap();
+    inspect.args(["inspect", "/", "--origin", &origin.to_string(), "--config"]).arg(settings.path());
     inspect.env("TMPDIR", directory.path()).env("SNAPFRONT_RENDER_THIRD_PARTY", "none");
     let child = inspect.stderr(std::process::Stdio::piped()).kill_on_drop(true).spawn().unwrap();
     let has_profile = || {
