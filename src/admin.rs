@@ -4,6 +4,7 @@ mod access;
 mod api;
 mod reply;
 mod status;
+mod warming;
 
 use std::sync::Arc;
 
@@ -12,10 +13,12 @@ use hyper::{Method, Request, Response, StatusCode};
 
 pub use self::api::{PurgeReport, PurgeRequest};
 use self::reply::Refusal;
+pub use self::warming::WarmRequest;
 use crate::body::Body;
 use crate::render::Renderer;
 use crate::server::{Peer, Shutdown};
 use crate::service::Service;
+use crate::warm::Warmer;
 use crate::{answer, config};
 
 const INDEX: &str = "\
@@ -26,6 +29,9 @@ GET  /readyz
 GET  /metrics
 GET  /api/snapshots?pattern=
 POST /api/purge
+GET  /api/warm
+POST /api/warm
+GET  /sitemap.xml
 ";
 
 /// The parts that the routes report on and act on.
@@ -33,6 +39,7 @@ pub struct Admin {
     pub config: config::Handle,
     pub service: Service,
     pub renderer: Renderer,
+    pub warmer: Warmer,
     /// The public listener's.
     pub traffic: Shutdown,
 }
@@ -45,6 +52,8 @@ enum Route {
     Metrics,
     Snapshots,
     Purge,
+    Warm,
+    Sitemap,
 }
 
 impl Route {
@@ -56,6 +65,8 @@ impl Route {
             "/metrics" => Self::Metrics,
             "/api/snapshots" => Self::Snapshots,
             "/api/purge" => Self::Purge,
+            "/api/warm" => Self::Warm,
+            "/sitemap.xml" => Self::Sitemap,
             _ => return None,
         })
     }
@@ -67,6 +78,7 @@ impl Route {
     fn check_method(self, method: &Method) -> Result<(), Refusal> {
         let (allowed, allow) = match self {
             Self::Purge => (method == Method::POST, "POST"),
+            Self::Warm => (matches!(*method, Method::GET | Method::HEAD | Method::POST), "GET, HEAD, POST"),
             _ => (method == Method::GET || method == Method::HEAD, "GET, HEAD"),
         };
         if allowed { Ok(()) } else { Err(Refusal::Method(allow)) }
@@ -96,6 +108,8 @@ impl Admin {
                 api::snapshots(&self.service, request.uri().query().unwrap_or_default()).await
             }
             Route::Purge => api::purge(&self.service, request.into_body()).await,
+            Route::Warm => warming::pass(&self.warmer, request).await,
+            Route::Sitemap => warming::sitemap(self, request.uri().query().unwrap_or_default()).await,
         }
     }
 }

@@ -22,6 +22,7 @@ use crate::origin;
 use crate::render::Renderer;
 use crate::server::{self, Shutdown};
 use crate::service::Service;
+use crate::warm::Warmer;
 
 /// How long an admin request may go on once the public ones are done.
 const ADMIN_DRAIN: Duration = Duration::from_secs(1);
@@ -109,8 +110,10 @@ impl App {
             listener, admin, render_api, config, sources, parts, renderer, mut signals, hangup, ..
         } = self;
         let service = Service::open(config.clone(), renderer.clone());
+        let warmer = Warmer::new(config.clone(), service.clone(), renderer.concurrency());
+        let warming = tokio::spawn(warmer.clone().run());
         let origin = parts.origin.clone();
-        let current = Arc::new(Current::new(config.clone(), service.clone(), parts));
+        let current = Arc::new(Current::new(config.clone(), service.clone(), warmer.clone(), parts));
         let reloads = tokio::spawn(Arc::clone(&current).reload_on(hangup, sources));
         let (shutdown, mut accepting) = (Shutdown::default(), JoinSet::new());
         if let Some((listener, _)) = render_api {
@@ -128,7 +131,7 @@ impl App {
         let admin_shutdown = Shutdown::default();
         if let Some((listener, _)) = admin {
             let (config, service, renderer) = (config.clone(), service.clone(), renderer.clone());
-            let admin = Arc::new(Admin { config, service, renderer, traffic: shutdown.clone() });
+            let admin = Arc::new(Admin { config, service, renderer, warmer, traffic: shutdown.clone() });
             let handler = move |request, peer| Arc::clone(&admin).handle(request, peer);
             tokio::spawn(server::serve(listener, server::Options::default, admin_shutdown.clone(), handler));
         }
@@ -141,6 +144,7 @@ impl App {
         signals.next().await;
         probe.abort();
         reloads.abort();
+        warming.abort();
         shutdown.begin();
         // The drain can count the connections in the backlog only once they are accepted.
         while accepting.join_next().await.is_some() {}

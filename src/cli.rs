@@ -10,7 +10,9 @@ mod inspect;
 mod purge;
 mod serve;
 mod settings;
+mod sitemap;
 mod url;
+mod warm;
 
 use std::fmt::Display;
 use std::io::{self, Write};
@@ -46,6 +48,10 @@ enum Command {
     Url(url::Args),
     /// Have a running proxy forget the snapshots that match a pattern
     Purge(purge::Args),
+    /// Have a running proxy render the pages that are missing or due
+    Warm(warm::Args),
+    /// Print the sitemap of the pages that a running proxy knows
+    Sitemap(sitemap::Args),
     /// Ask a running proxy whether it takes traffic
     Health(health::Args),
     /// Print a shell's completion script
@@ -95,6 +101,8 @@ pub fn main() -> ExitCode {
         Command::Inspect(args) => block_on(inspect::run(args)),
         Command::Url(args) => url::run(args),
         Command::Purge(args) => block_on(purge::run(args)),
+        Command::Warm(args) => block_on(warm::run(args)),
+        Command::Sitemap(args) => block_on(sitemap::run(args)),
         Command::Health(args) => block_on(health::run(args)),
         Command::Completions(args) => Ok(completions::run(args)),
     };

@@ -4,6 +4,7 @@ mod access;
 mod forwarding;
 mod loops;
 mod pages;
+mod sitemap;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use hyper::header::{CACHE_CONTROL, CONNECTION, HOST, HeaderName, HeaderValue, US
 use hyper::{HeaderMap, Method, Request, Response, StatusCode, Uri};
 
 use self::loops::LoopMark;
+use self::sitemap::Sitemap;
 use crate::answer::{self, Asked, Audience};
 use crate::body::Body;
 use crate::config::Config;
@@ -23,6 +25,7 @@ use crate::origin::{self, Upstream};
 use crate::server::Peer;
 use crate::service::Service;
 use crate::throttle::Throttle;
+use crate::warm::Warmer;
 
 static X_PRERENDER: HeaderName = HeaderName::from_static("x-prerender");
 const WARNING_INTERVAL: Duration = Duration::from_secs(5);
@@ -32,6 +35,7 @@ pub struct Proxy {
     config: Arc<Config>,
     origin: Upstream,
     service: Service,
+    sitemap: Sitemap,
     mark: LoopMark,
     loop_warnings: Throttle,
     origin_warnings: Throttle,
@@ -39,11 +43,12 @@ pub struct Proxy {
 
 impl Proxy {
     /// A proxy in front of `origin`, which gets its snapshots from `service`.
-    pub fn new(config: Arc<Config>, origin: Upstream, service: Service) -> Self {
+    pub fn new(config: Arc<Config>, origin: Upstream, service: Service, warmer: Warmer) -> Self {
         Self {
             config,
             origin,
             service,
+            sitemap: Sitemap::new(warmer),
             mark: LoopMark::of_this_process(),
             loop_warnings: Throttle::new(WARNING_INTERVAL),
             origin_warnings: Throttle::new(WARNING_INTERVAL),
@@ -53,6 +58,16 @@ impl Proxy {
     /// Answers one request.
     pub async fn handle(self: Arc<Self>, request: Request<Incoming>, peer: Peer) -> Response<Body> {
         let reads = matches!(*request.method(), Method::GET | Method::HEAD);
+        if reads && self.config.warm.sitemap_path.as_deref().is_some_and(|path| path == request.uri().path())
+        {
+            let entry = self.log_entry(&request, peer);
+            let response =
+                Box::pin(self.sitemap.answer(Arc::clone(&self.config), request.uri().clone())).await;
+            if let Some(entry) = entry {
+                entry.log(response.status());
+            }
+            return response;
+        }
         let ugly = reads && fragment::is_ugly(request.uri().query());
         let audience = if reads { self.audience(request.headers()) } else { Audience::Anyone };
         let wants_snapshot = ugly || !matches!(audience, Audience::Anyone);

@@ -110,7 +110,8 @@ fn limit(text: &str) -> Result<usize, Refusal> {
     limit.ok_or_else(|| Refusal::Invalid(format!("limit is not usable; give a number from 1 to {MAX_LIMIT}")))
 }
 
-async fn read(body: Incoming) -> Result<bytes::Bytes, Refusal> {
+/// A whole body, within the limits of size and time.
+pub async fn read(body: Incoming) -> Result<bytes::Bytes, Refusal> {
     match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, MAX_BODY).collect()).await {
         Ok(Ok(collected)) => Ok(collected.to_bytes()),
         Ok(Err(error)) if error.is::<LengthLimitError>() => Err(Refusal::TooLarge(MAX_BODY)),

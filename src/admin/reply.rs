@@ -19,6 +19,10 @@ pub enum Refusal {
     NotLocal,
     #[error("There is no such route; GET / lists them")]
     NoRoute,
+    #[error("The sitemap has no such page; ask without a page to see which there are")]
+    NoSitemapPage,
+    #[error("A pass is running; ask for a full one when it has ended")]
+    PassRunning,
     #[error("This route takes only {0}")]
     Method(&'static str),
     #[error("{0}")]
@@ -36,7 +40,8 @@ impl From<Refusal> for Response<Body> {
         let (status, header) = match refusal {
             Refusal::CrossOrigin | Refusal::NotLocal => (StatusCode::FORBIDDEN, None),
             Refusal::Token => (StatusCode::UNAUTHORIZED, Some((header::WWW_AUTHENTICATE, "Bearer"))),
-            Refusal::NoRoute => (StatusCode::NOT_FOUND, None),
+            Refusal::NoRoute | Refusal::NoSitemapPage => (StatusCode::NOT_FOUND, None),
+            Refusal::PassRunning => (StatusCode::CONFLICT, None),
             Refusal::Method(allow) => (StatusCode::METHOD_NOT_ALLOWED, Some((header::ALLOW, allow))),
             Refusal::Invalid(_) => (StatusCode::BAD_REQUEST, None),
             Refusal::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, None),

@@ -12,6 +12,7 @@ use crate::origin::Upstream;
 use crate::proxy::Proxy;
 use crate::render_api::RenderApi;
 use crate::service::Service;
+use crate::warm::Warmer;
 use crate::{server, telemetry, tls};
 
 /// A file on a network share, or the name in `listen`, can take for ever.
@@ -40,14 +41,16 @@ pub struct Current {
     pub render_api: ArcSwap<RenderApi>,
     config: config::Handle,
     service: Service,
+    warmer: Warmer,
 }
 
 impl Current {
-    pub fn new(config: config::Handle, service: Service, parts: Parts) -> Self {
+    pub fn new(config: config::Handle, service: Service, warmer: Warmer, parts: Parts) -> Self {
         let render_api =
             ArcSwap::from_pointee(RenderApi::new(config.get(), parts.origin.clone(), service.clone()));
-        let proxy = ArcSwap::from_pointee(Proxy::new(config.get(), parts.origin, service.clone()));
-        Self { options: ArcSwap::from_pointee(parts.options), proxy, render_api, config, service }
+        let proxy =
+            ArcSwap::from_pointee(Proxy::new(config.get(), parts.origin, service.clone(), warmer.clone()));
+        Self { options: ArcSwap::from_pointee(parts.options), proxy, render_api, config, service, warmer }
     }
 
     /// Reads `sources` again at each signal.
@@ -72,7 +75,12 @@ impl Current {
         self.options.store(Arc::new(parts.options));
         let render_api = RenderApi::new(self.config.get(), parts.origin.clone(), self.service.clone());
         self.render_api.store(Arc::new(render_api));
-        self.proxy.store(Arc::new(Proxy::new(self.config.get(), parts.origin, self.service.clone())));
+        self.proxy.store(Arc::new(Proxy::new(
+            self.config.get(),
+            parts.origin,
+            self.service.clone(),
+            self.warmer.clone(),
+        )));
         for warning in warnings {
             tracing::warn!("{warning}");
         }

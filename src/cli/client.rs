@@ -18,7 +18,8 @@ use crate::origin::Upstream;
 use crate::telemetry::printable;
 use crate::token::Token;
 
-const MAX_ANSWER: usize = 1 << 20;
+/// The most that one file of a sitemap holds.
+const MAX_ANSWER: usize = 50 << 20;
 
 /// The flags of every such command.
 #[derive(clap::Args)]
@@ -64,11 +65,11 @@ impl Client {
     }
 
     /// The answer to a GET, or to a POST of `json`, whatever its status.
-    pub async fn call(&self, path: &'static str, json: Option<String>) -> Result<Response<Bytes>, Error> {
+    pub async fn call(&self, target: &str, json: Option<String>) -> Result<Response<Bytes>, Error> {
         let method = if json.is_some() { Method::POST } else { Method::GET };
         let mut request = Request::new(json.map_or_else(body::empty, body::full));
         *request.method_mut() = method;
-        *request.uri_mut() = Uri::from_static(path);
+        *request.uri_mut() = Uri::try_from(target).map_err(Error::usage)?;
         request.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         request.headers_mut().extend(self.token.as_ref().map(|token| (AUTHORIZATION, token.bearer())));
 

@@ -1,0 +1,55 @@
+//! `snapfront warm`: has a running proxy make a warm pass, and follows it to its end.
+
+use std::process::ExitCode;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish};
+use serde_json::json;
+
+use super::client::{Client, ClientFlags};
+use super::{Error, say};
+use crate::admin::WarmRequest;
+use crate::telemetry::printable;
+use crate::warm::Status;
+
+const PATIENCE: Duration = Duration::from_secs(30);
+const POLL_INTERVAL: Duration = Duration::from_millis(200);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Ignore what earlier passes learned, and render every page
+    #[arg(long)]
+    full: bool,
+
+    #[command(flatten)]
+    client: ClientFlags,
+}
+
+pub async fn run(args: Args) -> Result<ExitCode, Error> {
+    let client = Client::new(args.client, PATIENCE)?;
+    let mut status = ask(&client, Some(WarmRequest { full: args.full })).await?;
+    let bar = ProgressBar::new(0).with_finish(ProgressFinish::AndClear);
+    while status.running {
+        let done = status.rendered.saturating_add(status.failed);
+        bar.set_length(done.saturating_add(status.queued) as u64);
+        bar.set_position(done as u64);
+        tokio::time::sleep(POLL_INTERVAL).await;
+        status = ask(&client, None).await?;
+    }
+    bar.finish_and_clear();
+
+    let Status { rendered, failed, failures, .. } = status;
+    say(format_args!("Rendered {rendered} page{}, {failed} failed", if rendered == 1 { "" } else { "s" }));
+    for failure in &failures {
+        say(format_args!("  {}: {}", printable(&failure.url), printable(&failure.cause)));
+    }
+    if failed > failures.len() {
+        say(format_args!("  and {} more", failed - failures.len()));
+    }
+    Ok(if failed == 0 { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+async fn ask(client: &Client, start: Option<WarmRequest>) -> Result<Status, Error> {
+    let answer = client.call("/api/warm", start.map(|start| json!(start).to_string())).await?;
+    serde_json::from_slice(answer.body()).map_err(|_| client.unexpected(&answer))
+}
