@@ -6,6 +6,7 @@ mod faults;
 mod gateway;
 mod outcome;
 mod pace;
+mod pager;
 mod pool;
 mod requests;
 mod script;

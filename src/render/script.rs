@@ -7,7 +7,7 @@ use crate::config::Config;
 
 /// The function that the script calls to send us a signal.
 pub const BINDING: &str = "__snapfrontSignal";
-pub const CAPTURE: &str = "__snapfront.capture()";
+pub const LINK_PAGER: &str = "__snapfront.linkPager()";
 pub const LEAVE: &str = "globalThis.__snapfront?.leave()";
 pub const ADD_SHADOW_ROOT: &str = "function () { __snapfront.addShadowRoot(this) }";
 
@@ -24,6 +24,7 @@ const DOCUMENT: &str = sources!(
     "reveal",
     "styles",
     "serialize",
+    "pager",
     "departure",
     "isolation",
     "document"
@@ -44,6 +45,11 @@ pub fn for_workers() -> String {
     format!("(() => {{ 'use strict';\n{LEDGER}{WORKER}}})()")
 }
 
+/// Captures the page, and looks for the pager that `next_page` describes.
+pub fn capture(next_page: Option<&str>) -> String {
+    format!("__snapfront.capture({})", json!(next_page))
+}
+
 /// What to do in one step. See `page/document.js`.
 #[derive(Debug, Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,6 +58,7 @@ pub struct Order<'a> {
     pub finish: bool,
     pub shell: Option<String>,
     pub wait_for: Option<&'a str>,
+    pub next_page: Option<&'a str>,
 }
 
 impl Order<'_> {
@@ -84,7 +91,7 @@ pub struct PageReport {
     pub ready: Option<bool>,
     /// The rule's `wait_for` matches nothing yet.
     pub missing: bool,
-    /// A `wait_for` or `snapshot.remove` that Chrome cannot read.
+    /// A `wait_for`, `next_page` or `snapshot.remove` that Chrome cannot read.
     pub invalid_selector: Option<String>,
     /// Lazy content was called on in this step.
     pub revealed: bool,
@@ -110,7 +117,7 @@ impl Report {
     }
 }
 
-/// The page as [`CAPTURE`] returns it.
+/// The page as [`capture`] returns it.
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Sight {
@@ -122,4 +129,6 @@ pub struct Sight {
     /// Whether scripts added text.
     pub added: bool,
     pub blank: bool,
+    /// Whether it has a pager that needs a link.
+    pub has_pager: bool,
 }

@@ -71,7 +71,7 @@ impl Visit<'_> {
                     if progress.shell.0.contains("shadowrootmode") {
                         let _ = self.during(session.on_closed_shadow_roots(script::ADD_SHADOW_ROOT)).await?;
                     }
-                    match self.during(session.evaluate(script::CAPTURE.into(), None)).await? {
+                    match self.during(session.evaluate(script::capture(self.next_page), None)).await? {
                         Ok(sight) => return Ok(sight),
                         Err(_) if self.commits != commits => Next::Wait,
                         Err(error) => return Err(Outcome::Failed(error.into())),
@@ -131,7 +131,7 @@ impl Visit<'_> {
 
     async fn last_sight(&mut self, problem: &Problem) -> Result<Sight, Outcome> {
         self.trace.reason = "render.timeout ran out";
-        let capture = self.tab.session.evaluate(script::CAPTURE.into(), None);
+        let capture = self.tab.session.evaluate(script::capture(None), None);
         match timeout(LAST_CHANCE, self.during(capture)).await {
             Ok(Ok(Ok(sight))) if self.commits > 0 => Ok(sight),
             Ok(Err(Outcome::Failed(gone))) => Err(Outcome::Failed(gone)),
@@ -156,7 +156,7 @@ impl Visit<'_> {
         if !sight.is_html {
             return Outcome::NotHtml;
         }
-        let Some(html) = sight.html else {
+        let Some(mut html) = sight.html else {
             return Outcome::Failed(Problem::new(
                 Cause::TooLarge,
                 "The snapshot is larger than render.max_size.",
@@ -166,6 +166,9 @@ impl Visit<'_> {
         if self.tab.options.screenshot {
             let taking = timeout(self.config.render.timeout, self.tab.session.screenshot());
             screenshot = self.during(taking).await.ok().and_then(|taken| taken.ok()?.ok());
+        }
+        if sight.has_pager {
+            html = self.link_pager().await.unwrap_or(html);
         }
         Outcome::Captured(Box::new(Capture {
             status: self.document.status,

@@ -30,13 +30,14 @@ impl Visit<'_> {
         let shell = self.fetch_shell(progress).await?;
         let (changes, commits) = (self.requests.changes, self.commits);
         self.news = false;
-        let order = Order { skip, finish, shell, wait_for: self.wait_for };
+        let order = Order { skip, finish, shell, wait_for: self.wait_for, next_page: self.next_page };
         let Some((mut report, realms)) = self.look(&order, &progress.pace).await? else {
             return Ok(Next::Wait);
         };
         if let Some(selector) = &report.page.invalid_selector {
-            let detail =
-                format!("{selector:?} is not a CSS selector. Mend it in snapshot.remove or wait_for.");
+            let detail = format!(
+                "{selector:?} is not a CSS selector. Mend it in snapshot.remove, wait_for or next_page."
+            );
             return Err(Outcome::Failed(Problem::new(Cause::Settings, detail)));
         }
 

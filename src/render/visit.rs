@@ -25,6 +25,7 @@ pub struct Visit<'a> {
     pub config: &'a Config,
     pub gateway: &'a Gateway,
     pub wait_for: Option<&'a str>,
+    pub next_page: Option<&'a str>,
     pub document: Document,
     /// How many documents the top frame has begun.
     pub commits: u32,
@@ -44,11 +45,13 @@ pub struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     pub fn new(tab: &'a mut Tab, config: &'a Config, gateway: &'a Gateway, page: &Page) -> Self {
+        let policy = config.policy(page);
         Self {
             tab,
             config,
             gateway,
-            wait_for: config.policy(page).wait_for,
+            wait_for: policy.wait_for,
+            next_page: policy.next_page,
             document: Document::new(config.site.url_of(page)),
             commits: 0,
             requests: Requests::default(),

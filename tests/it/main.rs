@@ -17,6 +17,7 @@ mod isolation;
 mod logs;
 mod markdown;
 mod overload;
+mod pagers;
 mod proxy;
 mod reload;
 mod render_api;

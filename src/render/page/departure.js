@@ -9,6 +9,7 @@ let lastSight;
 function installDeparture() {
   // An opaque origin has no navigation events; the renderer still sees the request.
   listen(navigation, ['navigate'], (/** @type {NavigateEvent} */ event) => {
+    if (onPagerNavigate) return onPagerNavigate(event);
     const to = new native.URL(event.destination.url);
     const { sameDocument } = event.destination;
     if (!/^https?:$/.test(to.protocol) || event.downloadRequest !== null) return;

@@ -6,6 +6,7 @@
  * @property {boolean} finish Nothing else is pending: go on to what is done last.
  * @property {string | null} shell The shell's text, sent once.
  * @property {string | null} waitFor
+ * @property {string | null} nextPage
  */
 
 /**
@@ -16,13 +17,19 @@
  * @property {boolean} content
  * @property {boolean} added
  * @property {boolean} blank
+ * @property {boolean} hasPager
  */
 
-/** @returns {Capture} */
-function capture() {
-  const html = serialize();
+/**
+ * @param {string | null} [nextPage] The rule's `next_page`.
+ * @returns {Capture}
+ */
+function capture(nextPage) {
+  const control = nextPage ? findControl(nextPage) : undefined;
+  const { html, end } = serialize(control);
+  pager = control && end ? { control, before: html.slice(0, end), after: html.slice(end) } : undefined;
   const isHtml = /html/.test(document.contentType);
-  return { html: html.length > settings.maxSize ? null : html, base: document.baseURI, isHtml, ...glance(true) };
+  return { html: html.length > settings.maxSize ? null : html, base: document.baseURI, isHtml, hasPager: !!pager, ...glance(true) };
 }
 
 /**
@@ -48,7 +55,7 @@ async function stepPage(order) {
     size: textSize(),
     ready: typeof ready === 'boolean' ? ready : null,
     missing: !!waitFor && isSelector(waitFor) && !findAll(waitFor).length,
-    invalidSelector: [...settings.remove, waitFor ?? '*'].find((text) => !isSelector(text)) ?? null,
+    invalidSelector: [...settings.remove, waitFor ?? '*', order.nextPage ?? '*'].find((text) => !isSelector(text)) ?? null,
     revealed,
     finished: reveal.over,
     stopped: !!lastSight,
@@ -63,7 +70,8 @@ function installDocument() {
   const top = realm.top === realm;
   installLedger({
     step: top ? stepPage : (/** @type {Order} */ order) => step(order.skip, stage),
-    capture: () => lastSight ?? capture(),
+    capture: (/** @type {string | null} */ nextPage) => lastSight ?? capture(nextPage),
+    linkPager,
     addShadowRoot,
     leave,
   });

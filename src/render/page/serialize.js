@@ -119,25 +119,33 @@ function headFirst(root) {
   return head ? [head, ...children.filter((child) => child !== head)] : children;
 }
 
-/** @returns {string} The doctype and the DOM. */
-function serialize() {
+/**
+ * @param {Element} [marked]
+ * @returns {{html: string, end: number}} The doctype and the DOM; and where `marked` ends in it, or 0 if it is left out.
+ */
+function serialize(marked) {
   const removed = removedElements();
   const { walked, hidden } = survey(removed);
+  for (let node = marked && read.parent(marked); node; node = node instanceof ShadowRoot ? node.host : read.parent(node)) walked.add(node);
+  let end = 0;
   let html = document.doctype ? new XMLSerializer().serializeToString(document.doctype) : '';
-  /** Nodes still to write, and the end tags between them. @type {(Node | string)[]} */
+  /** Nodes still to write, and the end tags between them. Null is the end of `marked`. @type {(Node | string | null)[]} */
   const stack = document.documentElement ? [document.documentElement] : [];
   for (let node; (node = stack.pop()) !== undefined; ) {
-    if (typeof node === 'string') {
+    if (node === null) {
+      end = html.length;
+    } else if (typeof node === 'string') {
       html += node;
     } else if (read.type(node) === Node.TEXT_NODE) {
       html += escapeText(/** @type {Text} */ (node).data);
     } else if (read.type(node) === Node.ELEMENT_NODE && !removed.has(node)) {
       const element = /** @type {Element} */ (node);
+      if (element === marked) stack.push(null);
       const whole = walked.has(element) ? writeLeaf(element) : element.outerHTML;
       html += whole ?? open(element);
     }
   }
-  return html.toWellFormed();
+  return { html: html.toWellFormed(), end };
 
   /**
    * @param {Element} element
