@@ -23,6 +23,7 @@ mod sources;
 #[cfg(test)]
 mod tests;
 mod typed;
+mod warm;
 
 use std::{net::SocketAddr, sync::Arc};
 
@@ -40,6 +41,7 @@ pub use self::{
     rule::{Policy, Rule},
     sections::{Cache, HostHeader, Log, LogFormat, Notice, Proxy, Snapshot, Tls},
     sources::{Flag, Sources},
+    warm::Warm,
 };
 use self::{parse::one_of, reader::Reader};
 use crate::fragment::{HashPrefix, Site};
@@ -58,6 +60,7 @@ pub struct Config {
     pub render: Render,
     pub snapshot: Snapshot,
     pub crawlers: Crawlers,
+    pub warm: Warm,
     pub admin: Admin,
     pub render_api: RenderApi,
     pub log: Log,
@@ -93,6 +96,7 @@ impl Config {
             render,
             snapshot,
             crawlers: Crawlers::read(reader),
+            warm: Warm::read(reader),
             admin: Admin::read(reader),
             render_api: RenderApi::read(reader),
             log: Log::read(reader),

@@ -7,6 +7,7 @@ mod queue;
 mod setbacks;
 mod store;
 mod verdict;
+mod warming;
 
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -50,6 +51,28 @@ pub enum Source {
     Collapsed,
 }
 
+/// Which snapshot a flight is after.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Want {
+    /// One from another replica will do.
+    Usable,
+    New,
+}
+
+/// How a flight ended.
+#[derive(Clone)]
+struct Ended {
+    served: Served,
+    /// What went wrong in its render, even if a fallback is served.
+    problem: Option<Problem>,
+}
+
+impl From<Served> for Ended {
+    fn from(served: Served) -> Self {
+        Self { served, problem: None }
+    }
+}
+
 /// A cheap handle on the cache, the queue and the renderer.
 #[derive(Clone)]
 pub struct Service(Arc<Shared>);
@@ -59,7 +82,7 @@ struct Shared {
     renderer: Renderer,
     store: Store,
     queue: Queue,
-    flights: Flights<Page, Served>,
+    flights: Flights<Page, Ended>,
     /// Read while a render is stored, so that a purge comes wholly before or after.
     purges: RwLock<Purges>,
     fleet: Option<shared::Shared>,
@@ -141,7 +164,7 @@ impl Service {
         }
         let served = match self.join_render(page, stored, lifetimes, Priority::Client) {
             Ok(seat) => self.wait(page, seat).await,
-            Err(served) => return served,
+            Err(ended) => return ended.served,
         };
         if let Served::Snapshot { snapshot, source: Source::Hit, cause: None } = &served {
             // It came from another replica, and needs a refresh if it is stale.
@@ -182,18 +205,28 @@ impl Service {
         loaded: Option<Arc<Snapshot>>,
         lifetimes: Lifetimes,
         priority: Priority,
-    ) -> Result<Seat<Served>, Served> {
+    ) -> Result<Seat<Ended>, Ended> {
         self.0.flights.join(page.clone(), || {
             let stored = self.cache().get(page).or(loaded);
             if let Lookup::Ready(served) = self.0.store.look_up(page, stored, lifetimes, SystemTime::now()) {
-                return Err(served);
+                return Err(served.into());
             }
-            // Entered here rather than in the task, so that whoever joins next finds it to promote.
-            // In a fleet the lease comes first, so that waiting for another replica takes no place.
-            let ticket = self.fleet(lifetimes).is_none().then(|| self.enter_queue(page, priority));
-            let (service, page) = (self.clone(), page.clone());
-            Ok(async move { service.render_and_store(&page, ticket, lifetimes, priority).await })
+            Ok(self.flight(page, lifetimes, priority, Want::Usable))
         })
+    }
+
+    fn flight(
+        &self,
+        page: &Page,
+        lifetimes: Lifetimes,
+        priority: Priority,
+        want: Want,
+    ) -> impl Future<Output = Ended> + use<> {
+        // Entered here rather than in the task, so that whoever joins next finds it to promote.
+        // In a fleet the lease comes first, so that waiting for another replica takes no place.
+        let ticket = self.fleet(lifetimes).is_none().then(|| self.enter_queue(page, priority));
+        let (service, page) = (self.clone(), page.clone());
+        async move { service.render_and_store(&page, ticket, lifetimes, priority, want).await }
     }
 
     /// A render that a purge overtook may show what was purged, so it is done again.
@@ -203,11 +236,12 @@ impl Service {
         mut ticket: Option<Result<Ticket, Problem>>,
         lifetimes: Lifetimes,
         priority: Priority,
-    ) -> Served {
+        want: Want,
+    ) -> Ended {
         let mut may_repeat = true;
         loop {
-            let lease = match self.take_turn(page, lifetimes, priority).await {
-                Turn::Served(served) => return served,
+            let lease = match self.take_turn(page, lifetimes, priority, want).await {
+                Turn::Served(served) => return served.into(),
                 Turn::Render(lease) => lease,
             };
             let before = self.0.purges.read().await.count;
@@ -221,23 +255,27 @@ impl Service {
             log(page, &verdict, priority);
             let purges = self.0.purges.read().await;
             let purged = purges.touched_since(before, &self.0.config.get().site, page);
-            match verdict {
-                Verdict::Good(_) | Verdict::Partial(..) if purged && std::mem::take(&mut may_repeat) => {}
+            let problem = verdict.problem().cloned();
+            let served = match verdict {
+                Verdict::Good(_) | Verdict::Partial(..) if purged && std::mem::take(&mut may_repeat) => {
+                    continue;
+                }
                 Verdict::Good(snapshot) | Verdict::Partial(snapshot, _) if purged => {
                     let (cause, source) = (snapshot.partial, Source::Render { stored: false });
-                    return Served::Snapshot { snapshot: Arc::new(snapshot), source, cause };
+                    Served::Snapshot { snapshot: Arc::new(snapshot), source, cause }
                 }
-                verdict => return self.0.store.record(page, lifetimes, verdict, SystemTime::now()).await,
-            }
+                verdict => self.0.store.record(page, lifetimes, verdict, SystemTime::now()).await,
+            };
+            return Ended { served, problem };
         }
     }
 
-    async fn wait(&self, page: &Page, seat: Seat<Served>) -> Served {
+    async fn wait(&self, page: &Page, seat: Seat<Ended>) -> Served {
         let joined = seat.joined;
         if joined {
             self.0.queue.promote(page);
         }
-        match seat.wait().await {
+        match seat.wait().await.map(|ended| ended.served) {
             Some(Served::Snapshot { snapshot, source: Source::Render { .. }, cause }) if joined => {
                 Served::Snapshot { snapshot, source: Source::Collapsed, cause }
             }

@@ -5,6 +5,7 @@ mod folder;
 mod index;
 mod writer;
 
+use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
@@ -87,6 +88,16 @@ impl Disk {
         !late
     }
 
+    /// The bytes of the site's notes, if it has any.
+    pub async fn read_notes(&self) -> Option<Vec<u8>> {
+        self.with_notes("read", Folder::read_notes).await?
+    }
+
+    /// Replaces the site's notes, and waits a few seconds at most for that.
+    pub async fn write_notes(&self, bytes: Vec<u8>) {
+        self.with_notes("write to", move |folder| folder.write_notes(&bytes)).await;
+    }
+
     /// How many changes could not be made so far.
     pub fn refusals(&self) -> u64 {
         self.folder.refusals.load(Relaxed)
@@ -95,6 +106,25 @@ impl Disk {
     /// What the folder holds for this site. It blocks.
     pub fn list(&self) -> impl Iterator<Item = Listed> {
         self.folder.list()
+    }
+
+    async fn with_notes<T: Send + 'static>(
+        &self,
+        action: &str,
+        work: impl FnOnce(&Folder) -> io::Result<T> + Send + 'static,
+    ) -> Option<T> {
+        let working = async {
+            let permit = Arc::clone(&self.readers).acquire_owned().await.map_err(io::Error::other)?;
+            let folder = Arc::clone(&self.folder);
+            let work = move || {
+                let _permit = permit;
+                work(&folder)
+            };
+            tokio::task::spawn_blocking(work).await?
+        };
+        let done = timeout(FLUSH_TIMEOUT, working).await;
+        let done = done.unwrap_or_else(|_| Err(io::Error::other("the disk is too slow")));
+        done.inspect_err(|error| self.folder.warn(action, error)).ok()
     }
 
     fn queue(&self, page: &Page, change: Change) -> bool {

@@ -5,10 +5,12 @@ use std::time::SystemTime;
 
 use super::{Disk, Tiers};
 use crate::fragment::Page;
-use crate::snapshot::{Cause, Snapshot};
+use crate::snapshot::{Cause, Fingerprint, Snapshot};
 
 /// A purge waits for the disk after this many pages or bytes, so that its queue never overflows.
 const BATCH: (usize, u64) = (1000, 8 << 20);
+/// The same for pages whose sizes are not known.
+const UNSIZED_BATCH: usize = 32;
 
 /// A stored snapshot, without its content.
 #[derive(Clone, Debug)]
@@ -20,11 +22,12 @@ pub struct Listed {
     pub bytes: u64,
     pub partial: Option<Cause>,
     pub demoted: bool,
+    pub fingerprint: Fingerprint,
 }
 
 impl Listed {
     pub(super) fn of(page: Page, snapshot: &Snapshot) -> Self {
-        let Snapshot { status, rendered_at, partial, demoted, .. } = *snapshot;
+        let Snapshot { status, rendered_at, partial, demoted, fingerprint, .. } = *snapshot;
         Self {
             page,
             status: status.as_u16(),
@@ -32,6 +35,7 @@ impl Listed {
             bytes: snapshot.html.len() as u64,
             partial,
             demoted,
+            fingerprint,
         }
     }
 }
@@ -53,6 +57,16 @@ impl Tiers {
                 .collect()
         };
         tokio::task::spawn_blocking(read).await.unwrap_or_default()
+    }
+
+    /// Keeps these pages' snapshots only as fallbacks, except those rendered after `at`.
+    pub async fn demote_all(&self, pages: &[Page], at: SystemTime) {
+        for batch in pages.chunks(UNSIZED_BATCH) {
+            for page in batch {
+                self.demote(page, at).await;
+            }
+            self.flush().await;
+        }
     }
 
     /// Removes these snapshots, or if `soft` keeps them as fallbacks. Returns false if the disk still has one.

@@ -5,6 +5,7 @@
 mod lease;
 mod link;
 mod purges;
+mod warming;
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};

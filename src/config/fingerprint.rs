@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 use super::{Render, Snapshot, ThirdParty};
 use crate::snapshot::Fingerprint;
 
-/// The fingerprint of a page that no `wait_for` applies to.
+/// The fingerprint of a page that no `wait_for` or `next_page` applies to.
 pub fn of(render: &Render, snapshot: &Snapshot) -> Fingerprint {
     let mut settings: Vec<(&str, Vec<u8>)> = Vec::new();
     let mut add = |key, value: &[u8]| settings.push((key, value.to_vec()));
@@ -57,6 +57,12 @@ pub fn waiting_for(selector: &str, others: Fingerprint) -> Fingerprint {
     Fingerprint(xxh3_64_with_seed(selector.as_bytes(), others.0))
 }
 
+/// The fingerprint of a page whose `next_page` is `control`.
+pub fn paging_by(control: &str, others: Fingerprint) -> Fingerprint {
+    // Another seed, so that the same selector as a `wait_for` gives another number.
+    Fingerprint(xxh3_64_with_seed(control.as_bytes(), !others.0))
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::HashSet;
@@ -85,6 +91,7 @@ mod tests {
             "render.headers = { a = '2' }",
             "snapshot.remove = ['p']",
             "rule = [{ match = '/a', wait_for = 'p' }]",
+            "rule = [{ match = '/a', next_page = 'p' }]",
         ];
         assert_eq!(HashSet::from(settings.map(of)).len(), settings.len());
     }

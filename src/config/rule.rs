@@ -18,6 +18,8 @@ pub struct Rule {
     pub stale_if_error: Option<Duration>,
     pub wait_for: Option<String>,
     pub pass_through: Option<bool>,
+    pub list: Option<bool>,
+    pub next_page: Option<String>,
 }
 
 impl Rule {
@@ -30,6 +32,8 @@ impl Rule {
             stale_if_error: reader.optional("rule.stale_if_error", duration),
             wait_for: reader.optional("rule.wait_for", text),
             pass_through: reader.optional("rule.pass_through", boolean),
+            list: reader.optional("rule.list", boolean),
+            next_page: reader.optional("rule.next_page", text),
         }
     }
 }
@@ -43,6 +47,10 @@ pub struct Policy<'a> {
     pub error_ttl: Duration,
     pub wait_for: Option<&'a str>,
     pub pass_through: bool,
+    /// Whether the page is a list ordered by time. `None` leaves that to what the page shows.
+    pub list: Option<bool>,
+    /// `"auto"`, or the selector of a pager's control that works only by script.
+    pub next_page: Option<&'a str>,
     pub fingerprint: Fingerprint,
 }
 
@@ -56,6 +64,8 @@ impl Config {
             error_ttl: self.cache.error_ttl,
             wait_for: None,
             pass_through: false,
+            list: None,
+            next_page: None,
             fingerprint: self.fingerprint,
         };
         for rule in self.rules.iter().rev().filter(|rule| rule.pattern.matches_page(&self.site, page)) {
@@ -65,9 +75,14 @@ impl Config {
             policy.stale_if_error = rule.stale_if_error.unwrap_or(policy.stale_if_error);
             policy.wait_for = rule.wait_for.as_deref().or(policy.wait_for);
             policy.pass_through = rule.pass_through.unwrap_or(policy.pass_through);
+            policy.list = rule.list.or(policy.list);
+            policy.next_page = rule.next_page.as_deref().or(policy.next_page);
         }
         if let Some(selector) = policy.wait_for {
             policy.fingerprint = fingerprint::waiting_for(selector, self.fingerprint);
+        }
+        if let Some(control) = policy.next_page {
+            policy.fingerprint = fingerprint::paging_by(control, policy.fingerprint);
         }
         policy
     }

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use tokio::time::{Instant, sleep};
 
 use super::queue::Priority;
-use super::{Purge, Served, Service, Shared, Source, Verdict};
+use super::{Purge, Served, Service, Shared, Source, Verdict, Want};
 use crate::cache::shared::{self, Claim, Lease, Logged, News};
 use crate::fragment::Page;
 use crate::snapshot::{Freshness, Lifetimes, Snapshot};
@@ -42,6 +42,7 @@ impl Service {
         page: &'a Page,
         lifetimes: Lifetimes,
         priority: Priority,
+        want: Want,
     ) -> Turn<'a> {
         let Some(fleet) = self.fleet(lifetimes) else { return Turn::Render(None) };
         // The holder may spend one timeout in its queue, and another on the render.
@@ -52,7 +53,8 @@ impl Service {
             match fleet.claim(page, &seen).await {
                 Ok(Claim::Found { writer, snapshot }) => {
                     seen = writer;
-                    if let Some(snapshot) = snapshot
+                    if want == Want::Usable
+                        && let Some(snapshot) = snapshot
                         && let Some(served) = self.adopt(page, snapshot, lifetimes, priority, before).await
                     {
                         return Turn::Served(served);
@@ -106,6 +108,9 @@ impl Service {
             for Logged { pattern, soft, .. } in &news.purges {
                 report(self.purge_here(&Purge { pattern: pattern.clone(), soft: *soft }).await.1);
             }
+        }
+        for (pages, at) in &news.demotions {
+            self.0.store.tiers.demote_all(pages, *at).await;
         }
         if news.gap {
             tracing::info!("Redis no longer lists every purge, so this replica's snapshots become fallbacks");

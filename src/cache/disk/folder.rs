@@ -22,6 +22,7 @@ const TEMPORARY_PREFIX: &str = ".snapfront-";
 const TEMPORARY_SUFFIX: &str = ".tmp";
 /// A younger temporary file may be another process's write in progress.
 const ABANDONED_AFTER: Duration = Duration::from_secs(600);
+const MAX_NOTES: u64 = 1 << 30;
 const WARNING_INTERVAL: Duration = Duration::from_secs(60);
 
 /// `cache.dir`, as one site uses it.
@@ -95,6 +96,25 @@ impl Folder {
         Ok(Some(Stamp::from(&file.metadata()?)))
     }
 
+    /// The bytes of the site's notes, if it has any.
+    pub fn read_notes(&self) -> io::Result<Option<Vec<u8>>> {
+        let mut bytes = Vec::new();
+        match open(&self.notes_path()).and_then(|file| file.take(MAX_NOTES).read_to_end(&mut bytes)) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+            read => read.map(|_| Some(bytes)),
+        }
+    }
+
+    /// Replaces the site's notes in one step.
+    pub fn write_notes(&self, bytes: &[u8]) -> io::Result<()> {
+        let mut temporary = self.temporary()?;
+        temporary.write_all(bytes)?;
+        // Unlike a snapshot, they have no checksum to tell what a power cut left.
+        temporary.as_file().sync_data()?;
+        temporary.persist(self.notes_path())?;
+        Ok(())
+    }
+
     /// Removes the file of this name, if it is ours.
     pub fn remove(&self, name: Name) -> io::Result<()> {
         match self.stamp(name).map(|_| fs::remove_file(self.path_of(name))) {
@@ -147,6 +167,11 @@ impl Folder {
             .suffix(TEMPORARY_SUFFIX)
             .permissions(Permissions::from_mode(0o644))
             .tempfile_in(&self.path)
+    }
+
+    /// Not a [`Name`], so scans and eviction pass it by.
+    fn notes_path(&self) -> PathBuf {
+        self.path_of(self.name(&self.site.page("/"))).with_extension("notes")
     }
 
     fn path_of(&self, name: Name) -> PathBuf {

@@ -11,6 +11,7 @@ use super::{LEASE, SNAPSHOT, Shared, Unreached};
 use crate::fragment::Page;
 use crate::pattern::Pattern;
 
+const DEMOTED_AT_ONCE: usize = 1000;
 const LOG_LENGTH: u64 = 1000;
 /// Counted from the last time that any replica read the log.
 const LOG_LIFE_SECONDS: u64 = 30 * 24 * 60 * 60;
@@ -63,6 +64,22 @@ static DROP: LazyLock<Script> = LazyLock::new(|| {
     )
 });
 
+/// Answers, for each key, whether it was not a fallback already.
+static DEMOTE: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "local changed = {}
+        for place, key in ipairs(KEYS) do
+            if redis.call('HGET', key, 'quality') == 'good' then
+                changed[place] = redis.call('HSETNX', key, 'demoted', 1)
+            else
+                redis.call('UNLINK', key)
+                changed[place] = 1
+            end
+        end
+        return changed",
+    )
+});
+
 /// How far a replica has read in which log.
 pub struct Cursor {
     log: String,
@@ -79,6 +96,8 @@ pub struct Logged {
 /// What the log holds beyond a cursor.
 pub struct News {
     pub purges: Vec<Logged>,
+    /// Pages whose snapshots became fallbacks, and when.
+    pub demotions: Vec<(Vec<Page>, SystemTime)>,
     /// Whether there may have been other purges, which the log no longer tells.
     pub gap: bool,
     pub cursor: Cursor,
@@ -86,10 +105,17 @@ pub struct News {
 
 #[derive(Serialize, Deserialize)]
 struct Entry {
-    pattern: String,
-    soft: bool,
+    #[serde(flatten)]
+    order: Order,
     at_ms: u64,
     replica: String,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(untagged)]
+enum Order {
+    Purge { pattern: String, soft: bool },
+    Demote { pages: Vec<Page> },
 }
 
 impl Shared {
@@ -105,9 +131,26 @@ impl Shared {
         self.link.run::<()>(&self.open_log(&BEGIN)).await?;
         self.sweep(LEASE, pattern, false, &mut HashSet::new()).await?;
         self.sweep(SNAPSHOT, pattern, soft, purged).await?;
+        self.append(Order::Purge { pattern: pattern.to_string(), soft }).await
+    }
 
+    /// Makes the pages' shared snapshots fallbacks, and tells the others of those that were not yet.
+    pub async fn demote(&self, pages: &[Page]) -> Result<(), Unreached> {
+        for batch in pages.chunks(DEMOTED_AT_ONCE) {
+            let keys: Vec<_> = batch.iter().map(|page| self.key(SNAPSHOT, page)).collect();
+            let changed: Vec<bool> = self.link.run(&DEMOTE.key(keys)).await?;
+            let changed = batch.iter().zip(changed).filter(|(_, changed)| *changed);
+            let pages: Vec<_> = changed.map(|(page, _)| page.clone()).collect();
+            if !pages.is_empty() {
+                self.append(Order::Demote { pages }).await?;
+            }
+        }
+        Ok(())
+    }
+
+    async fn append(&self, order: Order) -> Result<(), Unreached> {
         let at_ms = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u64::MAX);
-        let entry = Entry { pattern: pattern.to_string(), soft, at_ms, replica: self.replica.clone() };
+        let entry = Entry { order, at_ms, replica: self.replica.clone() };
         let entry = serde_json::to_string(&entry).expect("strings and numbers are always JSON");
         self.link.run(self.open_log(&APPEND).arg(entry)).await
     }
@@ -118,12 +161,10 @@ impl Shared {
         let (log, last, trimmed, entries): (String, _, bool, Vec<Vec<u8>>) =
             self.link.connect(self.open_log(&READ).arg(known).arg(seen)).await?;
         let gap = trimmed || cursor.is_some() && log != known;
-        let mut news = News { purges: Vec::new(), gap, cursor: Cursor { log, last } };
+        let mut news = News { purges: Vec::new(), demotions: Vec::new(), gap, cursor: Cursor { log, last } };
         for entry in entries {
-            match decode(&entry) {
-                Some((replica, _)) if replica == self.replica => {}
-                Some((_, purge)) => news.purges.push(purge),
-                None => news.gap = true,
+            if news.add(&entry, &self.replica).is_none() {
+                news.gap = true;
             }
         }
         Ok(news)
@@ -162,9 +203,18 @@ impl Shared {
     }
 }
 
-/// The replica that made the purge, and the purge.
-fn decode(entry: &[u8]) -> Option<(String, Logged)> {
-    let Entry { pattern, soft, at_ms, replica } = serde_json::from_slice(entry).ok()?;
-    let at = UNIX_EPOCH.checked_add(Duration::from_millis(at_ms))?;
-    Some((replica, Logged { pattern: pattern.parse().ok()?, soft, at }))
+impl News {
+    /// Takes in an entry of the log, unless the replica `reader` wrote it. `None` if it cannot be read.
+    fn add(&mut self, entry: &[u8], reader: &str) -> Option<()> {
+        let Entry { order, at_ms, replica } = serde_json::from_slice(entry).ok()?;
+        let at = UNIX_EPOCH.checked_add(Duration::from_millis(at_ms))?;
+        match order {
+            _ if replica == reader => {}
+            Order::Purge { pattern, soft } => {
+                self.purges.push(Logged { pattern: pattern.parse().ok()?, soft, at })
+            }
+            Order::Demote { pages } => self.demotions.push((pages, at)),
+        }
+        Some(())
+    }
 }

@@ -1,0 +1,69 @@
+//! What warm passes know about a site, as the tiers store it: opaque bytes, and when they were saved.
+
+use std::time::UNIX_EPOCH;
+
+use super::Tiers;
+use super::record::MAGIC;
+
+/// One version of the notes.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Notes {
+    pub saved_at_ms: u64,
+    pub content: Vec<u8>,
+}
+
+impl Notes {
+    /// Notes that are dated now.
+    pub fn new(content: Vec<u8>) -> Self {
+        let saved_at_ms = UNIX_EPOCH.elapsed().unwrap_or_default().as_millis().try_into().unwrap_or(u64::MAX);
+        Self { saved_at_ms, content }
+    }
+
+    /// It starts with the magic, so that a scan knows an abandoned write as ours.
+    pub(super) fn encode(&self) -> Vec<u8> {
+        [&MAGIC[..], &self.saved_at_ms.to_be_bytes(), &self.content].concat()
+    }
+
+    pub(super) fn decode(bytes: &[u8]) -> Option<Self> {
+        let (saved_at_ms, content) = bytes.strip_prefix(&MAGIC[..])?.split_first_chunk()?;
+        Some(Self { saved_at_ms: u64::from_be_bytes(*saved_at_ms), content: content.to_vec() })
+    }
+}
+
+impl Tiers {
+    /// The notes in `cache.dir`, if there are any.
+    pub async fn load_notes(&self) -> Option<Notes> {
+        Notes::decode(&self.disk()?.read_notes().await?)
+    }
+
+    /// Replaces the notes in `cache.dir`, if it is set.
+    pub async fn save_notes(&self, notes: &Notes) {
+        if let Some(disk) = self.disk() {
+            disk.write_notes(notes.encode()).await;
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cache::Disk;
+    use crate::config::Config;
+
+    #[tokio::test]
+    async fn notes_outlast_a_restart_whatever_the_budget() {
+        let folder = tempfile::tempdir().unwrap();
+        let open =
+            || Tiers::new(1024, Some(Disk::open(folder.path().into(), 1024, Config::from_toml("").site)));
+        let (tiers, notes) = (open(), Notes::new(vec![7; 10_000]));
+        assert_eq!(tiers.load_notes().await, None);
+        tiers.save_notes(&notes).await;
+        assert_eq!(open().load_notes().await, Some(notes));
+    }
+
+    #[test]
+    fn a_cut_off_head_is_no_notes() {
+        let bytes = Notes::new(Vec::new()).encode();
+        assert!((0..bytes.len()).all(|end| Notes::decode(&bytes[..end]).is_none()));
+    }
+}
