@@ -7,6 +7,7 @@ mod markdown;
 mod notice;
 mod outline;
 mod scripts;
+mod shape;
 
 use lol_html::errors::RewritingError;
 use lol_html::{MemorySettings, Settings};
@@ -15,8 +16,9 @@ pub use self::clean::{Cleaned, Tags, clean};
 pub use self::links::with_ugly_links;
 pub use self::markdown::markdown;
 pub use self::notice::with_notice;
-pub use self::outline::{Outline, outline};
+pub use self::outline::{Link, Outline, outline};
 pub use self::scripts::is_script_preload;
+pub use self::shape::{Order, Shape, shape};
 
 /// What the parser may hold beside its input and output: mostly the stack of open elements.
 const MEMORY_LIMIT: usize = 32 << 20;

@@ -1,0 +1,67 @@
+//! What a page shows of a paged list: its articles, their order in time and its pager.
+
+mod dates;
+mod document;
+mod list;
+mod pager;
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+use self::document::Document;
+
+/// The direction in which a list runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Order {
+    /// New articles appear on the first page.
+    NewestFirst,
+    /// New articles appear on the last page.
+    OldestFirst,
+}
+
+/// A page, seen as one of a paged list or as one of its articles.
+#[derive(Clone, Debug)]
+pub struct Shape {
+    /// The main list's article links in page order, without pinned ones.
+    pub items: Vec<Url>,
+    /// Set when the list shows dates in order. Dates that are all alike count as newest first.
+    pub order: Option<Order>,
+    /// The list's next page.
+    pub next: Option<Url>,
+    /// Every link of the pager.
+    pub pager: Vec<Url>,
+    /// The page's own time, in Unix seconds.
+    pub published: Option<i64>,
+    /// What the page's links are resolved against.
+    pub base: Url,
+}
+
+/// Reads any text as the HTML of the page at `url`. Relative dates count back from `now`.
+pub fn shape(html: &str, url: &Url, now: SystemTime) -> Shape {
+    let now = now.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs().cast_signed());
+    let tree = document::parse(html);
+    let document = Document::new(&tree, url);
+    let pager = pager::find(&document, url);
+    let (items, order) = list::find(&document, &pager, now);
+    let published = published(&document, now);
+    Shape { items, order, next: pager.next, pager: pager.links, published, base: document.base }
+}
+
+fn published(document: &Document, now: i64) -> Option<i64> {
+    let parts = || document.parts.iter();
+    let meta = parts().filter(|part| part.has("property", "article:published_time"));
+    let linked_data = parts().filter(|part| part.has("type", "application/ld+json")).filter_map(|part| {
+        let json: String = part.element.text().collect();
+        let value = json.split("\"datePublished\"").nth(1)?.split('"').nth(1)?;
+        dates::first(value, now)
+    });
+    let marked = parts().filter(|part| part.has("itemprop", "datePublished"));
+    let times = parts().filter(|part| part.name() == "time" && !part.is_aside);
+    let time = |part| document.time(part, now);
+    meta.filter_map(time).chain(linked_data).chain(marked.chain(times).filter_map(time)).next()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,144 @@
+//! A page as a flat list of elements, so that what one contains is a range and needs no walk.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use lol_html::{element, end_tag, rewrite_str};
+use scraper::{ElementRef, Html};
+use url::Url;
+
+use super::dates;
+use crate::html::settings;
+
+/// Building a tree takes time in line with size times depth. Chrome's parser nests no deeper than this.
+const MAX_DEPTH: usize = 512;
+/// Longer text is neither a pager's label nor a date.
+const MAX_LABEL: usize = 100;
+const ASIDE_CLASSES: [&str; 5] = ["sidebar", "popular", "related", "ranking", "breadcrumb"];
+
+/// The tree of a page, which is empty if the page is nested too deeply.
+pub fn parse(html: &str) -> Html {
+    let depth = Rc::new(Cell::new(0_usize));
+    let measure = element!("*", move |element| {
+        let closes_itself = matches!(element.tag_name().as_str(), "p" | "li" | "td" | "tr" | "option");
+        if closes_itself || !element.can_have_content() {
+            return Ok(());
+        }
+        let (depth, outer) = (Rc::clone(&depth), depth.replace(depth.get() + 1));
+        if outer > MAX_DEPTH {
+            return Err("nested too deeply".into());
+        }
+        element.on_end_tag(end_tag!(move |_| {
+            depth.set(depth.get().min(outer));
+            Ok(())
+        }))
+    });
+    let is_shallow = rewrite_str(html, settings().append_element_content_handler(measure)).is_ok();
+    Html::parse_document(if is_shallow { html } else { "" })
+}
+
+/// An element and its place in the page.
+pub struct Part<'a> {
+    pub element: ElementRef<'a>,
+    pub parent: Option<usize>,
+    /// The indices of itself and its descendants.
+    pub span: Range<usize>,
+    /// Its share of the document's text.
+    pub text: Range<usize>,
+    /// Where it leads, if it is a link to a web page.
+    pub url: Option<Url>,
+    /// Within navigation or a sidebar.
+    pub is_aside: bool,
+    /// Within a header or footer, which may be an item's own.
+    pub is_margin: bool,
+    pub is_heading: bool,
+}
+
+impl Part<'_> {
+    pub fn name(&self) -> &str {
+        self.element.value().name()
+    }
+
+    /// Whether `token` is one of the attribute's words.
+    pub fn has(&self, attribute: &str, token: &str) -> bool {
+        let value = self.element.attr(attribute).unwrap_or_default();
+        value.split_whitespace().any(|word| word.eq_ignore_ascii_case(token))
+    }
+}
+
+/// The elements of a page in document order, and the text that it shows.
+pub struct Document<'a> {
+    pub parts: Vec<Part<'a>>,
+    pub text: String,
+    pub base: Url,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(tree: &'a Html, url: &Url) -> Self {
+        let root = tree.root_element();
+        let bases = root.descendent_elements().filter(|element| element.value().name() == "base");
+        let base = bases.filter_map(|base| base.attr("href")).next().and_then(|href| url.join(href).ok());
+        let mut document =
+            Self { parts: Vec::new(), text: String::new(), base: base.unwrap_or_else(|| url.clone()) };
+        let mut open = vec![(document.open(root, None), root.children())];
+        while let Some((index, children)) = open.last_mut() {
+            let index = *index;
+            let Some(node) = children.next() else {
+                document.close(index);
+                open.pop();
+                continue;
+            };
+            if let Some(element) = ElementRef::wrap(node) {
+                let child = document.open(element, Some(index));
+                if !matches!(element.value().name(), "script" | "style" | "template" | "noscript") {
+                    open.push((child, element.children()));
+                }
+            } else if let Some(text) = node.value().as_text() {
+                document.text.extend(text.split_whitespace().flat_map(|word| [word, " "]));
+            }
+        }
+        document
+    }
+
+    fn open(&mut self, element: ElementRef<'a>, parent: Option<usize>) -> usize {
+        let (index, name) = (self.parts.len(), element.value().name());
+        let outer = parent.and_then(|parent| self.parts.get(parent));
+        let href = element.attr("href").filter(|href| matches!(name, "a" | "link") && *href != "#");
+        let url = href.and_then(|href| self.base.join(href).ok());
+        let mut part = Part {
+            element,
+            parent,
+            span: index..index + 1,
+            text: self.text.len()..self.text.len(),
+            url: url.filter(|url| matches!(url.scheme(), "http" | "https")),
+            is_aside: matches!(name, "nav" | "aside" | "head") || outer.is_some_and(|part| part.is_aside),
+            is_margin: matches!(name, "header" | "footer") || outer.is_some_and(|part| part.is_margin),
+            is_heading: matches!(name, "h1" | "h2" | "h3" | "h4")
+                || outer.is_some_and(|part| part.is_heading),
+        };
+        part.is_aside |= part.has("role", "navigation")
+            || part.has("role", "complementary")
+            || name != "body" && ASIDE_CLASSES.iter().any(|it| part.has("class", it) || part.has("id", it));
+        self.parts.push(part);
+        index
+    }
+
+    fn close(&mut self, index: usize) {
+        let end = self.parts.len();
+        if let Some(part) = self.parts.get_mut(index) {
+            (part.span.end, part.text.end) = (end, self.text.len());
+        }
+    }
+
+    /// The text of `part`, if it is short.
+    pub fn label(&self, part: &Part) -> Option<&str> {
+        self.text.get(part.text.clone()).filter(|text| text.len() <= MAX_LABEL).map(str::trim)
+    }
+
+    /// The time that `part` gives, in an attribute or as its text.
+    pub fn time(&self, part: &Part, now: i64) -> Option<i64> {
+        let texts = [part.element.attr("datetime"), part.element.attr("content"), self.label(part)];
+        texts.into_iter().flatten().find_map(|text| dates::first(text, now))
+    }
+}
