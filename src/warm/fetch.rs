@@ -1,0 +1,130 @@
+//! Reads the site's own files the way a render would get them.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http_body_util::{BodyExt, LengthLimitError, Limited};
+use hyper::header::{HOST, LOCATION, USER_AGENT};
+use hyper::{Request, Response, StatusCode};
+use url::{Position, Url};
+
+use crate::body::{self, Body};
+use crate::config::Config;
+use crate::origin::Upstream;
+
+/// From the range kept for documentation, so that a fetch never passes a localhost-only rule.
+const CLIENT_ADDRESS: &str = "192.0.2.1";
+const MAX_REDIRECTS: usize = 5;
+/// For one file, with its redirects and its body.
+const DEADLINE: Duration = Duration::from_secs(60);
+
+/// The clients for one version of the settings.
+pub struct Fetcher {
+    config: Arc<Config>,
+    origin: Upstream,
+    /// In the order of `render.routes`.
+    routes: Vec<Upstream>,
+}
+
+/// Why a file was not read.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the origin answered {0}")]
+    Status(StatusCode),
+    #[error("it leads off the site, to {0}; if that is the site's address, set public_url to it")]
+    Foreign(String),
+    #[error("its redirects lead to no file")]
+    Redirects,
+    #[error("it is larger than {0} bytes")]
+    TooLarge(usize),
+    #[error("it did not arrive within {} s", DEADLINE.as_secs())]
+    Late,
+    #[error("{0}")]
+    Transport(String),
+}
+
+impl Error {
+    /// Whether the site has no such file, as opposed to failing to send it.
+    pub fn is_absence(&self) -> bool {
+        match self {
+            Self::Status(status) => status.is_client_error() && *status != StatusCode::TOO_MANY_REQUESTS,
+            Self::Foreign(_) | Self::Redirects => true,
+            Self::TooLarge(_) | Self::Late | Self::Transport(_) => false,
+        }
+    }
+
+    fn transport(error: impl ToString) -> Self {
+        Self::Transport(error.to_string())
+    }
+}
+
+impl Fetcher {
+    /// Makes the clients, without connecting.
+    pub fn new(config: &Arc<Config>) -> Result<Self, String> {
+        let upstream = |url| Upstream::new(url, &config.proxy).map_err(|error| error.to_string());
+        let routes = config.render.routes.iter().map(|(_, url)| upstream(url)).collect::<Result<_, _>>()?;
+        Ok(Self { config: config.clone(), origin: upstream(&config.origin)?, routes })
+    }
+
+    /// The site's URL for a path from the root.
+    pub fn url(&self, path: &str) -> Url {
+        let mut url = self.config.site.url.clone();
+        url.set_path(path);
+        url
+    }
+
+    /// Where an own URL ends up after redirects, and the body there, of at most `limit` bytes.
+    pub async fn get(&self, url: &Url, limit: usize) -> Result<(Url, Bytes), Error> {
+        let read = async {
+            let (url, body) = self.follow(url.clone()).await?;
+            match Limited::new(body, limit).collect().await {
+                Ok(body) => Ok((url, body.to_bytes())),
+                Err(error) if error.is::<LengthLimitError>() => Err(Error::TooLarge(limit)),
+                Err(error) => Err(Error::transport(error)),
+            }
+        };
+        tokio::time::timeout(DEADLINE, read).await.unwrap_or(Err(Error::Late))
+    }
+
+    async fn follow(&self, mut url: Url) -> Result<(Url, Body), Error> {
+        for _ in 0..=MAX_REDIRECTS {
+            let response = self.send(&url).await?;
+            if response.status().is_success() {
+                return Ok((url, response.into_body()));
+            } else if !response.status().is_redirection() {
+                return Err(Error::Status(response.status()));
+            }
+            let location = response.headers().get(LOCATION).and_then(|to| str::from_utf8(to.as_bytes()).ok());
+            url = location.and_then(|to| url.join(to).ok()).ok_or(Error::Redirects)?;
+            // Many servers build a `Location` from the address that they listen on.
+            if url.origin() == self.config.origin.origin() {
+                let query = url.query().map(str::to_owned);
+                url = self.url(url.path());
+                url.set_query(query.as_deref());
+            }
+        }
+        Err(Error::Redirects)
+    }
+
+    async fn send(&self, url: &Url) -> Result<Response<Body>, Error> {
+        let Config { site, render, .. } = &*self.config;
+        if !site.owns(url) {
+            return Err(Error::Foreign(url.origin().ascii_serialization()));
+        }
+        let mut request = Request::get(&url[Position::BeforePath..Position::AfterQuery])
+            .header(HOST, site.authority())
+            .header(USER_AGENT, concat!("snapfront/", env!("CARGO_PKG_VERSION")))
+            .header("accept", "text/html, */*")
+            .header("x-prerender", "1")
+            .header("x-forwarded-for", CLIENT_ADDRESS)
+            .header("x-forwarded-proto", site.url.scheme())
+            .header("x-forwarded-host", site.authority())
+            .body(body::empty())
+            .map_err(Error::transport)?;
+        request.headers_mut().extend(render.headers.clone());
+        let route = render.routes.iter().position(|(pattern, _)| pattern.matches_url(site, url));
+        let upstream = route.and_then(|index| self.routes.get(index)).unwrap_or(&self.origin);
+        upstream.send(request).await.map_err(Error::transport)
+    }
+}
