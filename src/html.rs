@@ -18,7 +18,7 @@ pub use self::markdown::markdown;
 pub use self::notice::with_notice;
 pub use self::outline::{Link, Outline, outline};
 pub use self::scripts::is_script_preload;
-pub use self::shape::{Order, Shape, shape};
+pub use self::shape::{Order, shape};
 
 /// What the parser may hold beside its input and output: mostly the stack of open elements.
 const MEMORY_LIMIT: usize = 32 << 20;

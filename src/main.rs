@@ -26,6 +26,7 @@ mod telemetry;
 mod throttle;
 mod tls;
 mod token;
+mod warm;
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

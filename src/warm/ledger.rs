@@ -1,0 +1,65 @@
+//! What the passes know of a site. It is stored as JSON, so a new field needs a default.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use serde::{Deserialize, Serialize};
+
+use crate::fragment::Page;
+use crate::html::Order;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    /// When the pass that wrote it ended.
+    pub ended: Option<SystemTime>,
+    pub pages: BTreeMap<Page, Known>,
+    /// The pages that failed, for the next pass to try again.
+    pub failed: BTreeSet<Page>,
+    /// The first pages of lists whose walk broke off, and so may have a gap.
+    pub unfinished: BTreeSet<Page>,
+}
+
+/// One page, as its snapshot last showed it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Known {
+    /// Of the snapshot that was read.
+    pub rendered_at: SystemTime,
+    /// A hash of its title and text.
+    pub content: u64,
+    /// When that last changed.
+    pub changed: SystemTime,
+    /// Whether it answers 200 and is not `noindex`.
+    pub indexable: bool,
+    /// What the site's sitemap last said.
+    pub lastmod: Option<String>,
+    /// The time that the page gives itself, in Unix seconds.
+    pub published: Option<i64>,
+    pub list: Option<List>,
+    /// Whether newer articles have pushed its own further down the list.
+    pub shifted: bool,
+}
+
+/// One page of a paged list.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct List {
+    pub items: Vec<Page>,
+    /// As the dates beside the items have it.
+    pub order: Option<Order>,
+    pub next: Option<Page>,
+}
+
+impl Ledger {
+    pub fn encode(&self) -> Vec<u8> {
+        // Only a time before 1970 would fail, and an empty ledger costs no more than one full pass.
+        serde_json::to_vec(self).unwrap_or_default()
+    }
+
+    pub fn decode(notes: &[u8]) -> Option<Self> {
+        serde_json::from_slice(notes).ok()
+    }
+
+    pub fn list(&self, page: &Page) -> Option<&List> {
+        self.pages.get(page)?.list.as_ref()
+    }
+}

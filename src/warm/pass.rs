@@ -1,0 +1,239 @@
+//! One warm pass: finds the site's pages, and renders those that are missing or due.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+
+use super::fetch::Fetcher;
+use super::frontier::Frontier;
+use super::ledger::Ledger;
+use super::reading::{Reading, read};
+use super::robots::Robots;
+use super::{Warmer, sitemaps};
+use crate::cache::Listed;
+use crate::config::Config;
+use crate::fragment::Page;
+use crate::service::Service;
+use crate::snapshot::{Cause, Problem};
+use crate::telemetry::printable;
+
+/// The pause before each render while the origin or the queue is in trouble.
+const PAUSES: (Duration, Duration) = (Duration::from_millis(500), Duration::from_secs(10));
+
+pub struct Pass<'a> {
+    pub config: Arc<Config>,
+    pub ledger: Ledger,
+    warmer: &'a Warmer,
+    robots: Robots,
+    frontier: Frontier,
+    /// The snapshots that there were at the start.
+    stored: HashMap<Page, Listed>,
+    lastmods: HashMap<Page, String>,
+    rendered: HashSet<Page>,
+    full: bool,
+    pause: Duration,
+}
+
+/// What became of a page.
+enum Look {
+    Read { reading: Box<Reading>, rendered: bool },
+    NotHtml,
+    Failed(Problem),
+}
+
+impl<'a> Pass<'a> {
+    /// Returns what is known afterwards, or why the site may not be crawled now.
+    pub async fn run(warmer: &'a Warmer, ledger: Ledger, full: bool) -> Result<Ledger, String> {
+        let config = warmer.0.config.get();
+        let fetcher = Fetcher::new(&config)?;
+        let robots = Robots::fetch(&fetcher).await?;
+        let (named, broken) = sitemaps::read(&fetcher, &config, &robots).await;
+        for (url, cause) in broken {
+            tracing::warn!("Cannot read the sitemap {}: {}", printable(&url), printable(&cause));
+            warmer.state().fail(url, cause);
+        }
+        let stored =
+            warmer.0.service.list(None).await.into_iter().map(|listed| (listed.page.clone(), listed));
+        let mut pass = Self {
+            frontier: Frontier::new(config.warm.max_pages),
+            stored: stored.collect(),
+            lastmods: named
+                .iter()
+                .filter_map(|(page, lastmod)| Some((page.clone(), lastmod.clone()?)))
+                .collect(),
+            rendered: HashSet::new(),
+            pause: Duration::ZERO,
+            config,
+            ledger,
+            warmer,
+            robots,
+            full,
+        };
+        if !full {
+            pass.walk_lists().await;
+        }
+        let site = &pass.config.site;
+        let start = pass.config.warm.start.iter().filter_map(|start| match url::Url::parse(start) {
+            Ok(url) => site.page_at(&url),
+            Err(_) => Some(site.page(start)),
+        });
+        let known =
+            std::mem::take(&mut pass.ledger.failed).into_iter().chain(pass.ledger.pages.keys().cloned());
+        start
+            .chain(named.into_iter().map(|(page, _)| page))
+            .chain(known)
+            .for_each(|page| pass.frontier.add(page));
+        pass.walk_site().await;
+        pass.warn().await;
+        Ok(Ledger { ended: Some(SystemTime::now()), ..pass.ledger })
+    }
+
+    /// Renders a list's page, fresh or not. Returns whether it has been read in this pass.
+    pub async fn render_list_page(&mut self, page: &Page, follow_pager: bool) -> bool {
+        if self.may_render(page) && self.frontier.claim(page) {
+            let mut look =
+                look(self.warmer.0.service.clone(), self.config.clone(), page.clone(), true, self.pause)
+                    .await;
+            if let Look::Read { reading, .. } = &mut look {
+                reading.links.retain(|link| follow_pager || !reading.pager.contains(link));
+            }
+            self.note(page, 0, look);
+        }
+        self.rendered.contains(page)
+    }
+
+    /// Makes fallbacks of list pages that hold other articles by now. They are rendered when asked for.
+    pub async fn shift(&mut self, mut pages: Vec<Page>) {
+        pages.retain(|page| !self.rendered.contains(page));
+        for page in &pages {
+            self.ledger.pages.get_mut(page).into_iter().for_each(|known| known.shifted = true);
+            self.stored.remove(page);
+        }
+        if !pages.is_empty() {
+            self.warmer.0.service.demote(&pages).await;
+        }
+    }
+
+    async fn walk_site(&mut self) {
+        let mut looks = FuturesUnordered::new();
+        loop {
+            let lanes = if self.pause.is_zero() { self.warmer.0.lanes } else { 1 };
+            while looks.len() < lanes
+                && let Some((page, barren)) = self.frontier.next()
+            {
+                if !self.may_render(&page) {
+                    self.ledger.pages.remove(&page);
+                } else if let Some(render) = self.need(&page) {
+                    let look = look(
+                        self.warmer.0.service.clone(),
+                        self.config.clone(),
+                        page.clone(),
+                        render,
+                        self.pause,
+                    );
+                    looks.push(async move { (page, barren, look.await) });
+                }
+            }
+            self.warmer.state().queued = self.frontier.waiting() + looks.len();
+            let Some((page, barren, look)) = looks.next().await else { return };
+            self.note(&page, barren, look);
+        }
+    }
+
+    fn may_render(&self, page: &Page) -> bool {
+        self.robots.allows(&self.config.site, page) && !self.config.policy(page).pass_through
+    }
+
+    /// `Some(true)` to render the page, `Some(false)` to read its snapshot, and `None` to leave it.
+    fn need(&self, page: &Page) -> Option<bool> {
+        let (policy, known) = (self.config.policy(page), self.ledger.pages.get(page));
+        let next_pass = SystemTime::now() + self.config.warm.every.unwrap_or_default();
+        let lasts = |stored: &&Listed| {
+            let is_good = stored.partial.is_none() && stored.status < 400;
+            let is_current = !stored.demoted && stored.fingerprint == policy.fingerprint;
+            is_good
+                && is_current
+                && stored.rendered_at + policy.ttl + policy.stale_while_revalidate > next_pass
+        };
+        let lastmod = self.lastmods.get(page);
+        let moved = lastmod.is_some() && known.is_some_and(|known| known.lastmod.as_ref() != lastmod);
+        match (self.stored.get(page).filter(lasts), known) {
+            _ if self.full => Some(true),
+            (None, Some(known)) if known.shifted => None,
+            (None, _) => Some(true),
+            _ if moved => Some(true),
+            (Some(stored), Some(known)) if stored.rendered_at <= known.rendered_at => None,
+            (Some(_), _) => Some(false),
+        }
+    }
+
+    fn note(&mut self, page: &Page, barren: u32, look: Look) {
+        match look {
+            Look::Read { reading, rendered } => {
+                if rendered {
+                    self.rendered.insert(page.clone());
+                    self.warmer.state().rendered += 1;
+                    self.pause = Some(self.pause / 2).filter(|&pause| pause >= PAUSES.0).unwrap_or_default();
+                }
+                let old = self.ledger.pages.remove(page);
+                if let Some(mut known) = reading.known {
+                    known.changed = old
+                        .filter(|old| old.content == known.content)
+                        .map_or(known.changed, |old| old.changed);
+                    known.lastmod = self.lastmods.get(page).cloned();
+                    self.ledger.pages.insert(page.clone(), known);
+                }
+                self.frontier.follow(page, barren, reading.template, reading.links);
+            }
+            Look::NotHtml => drop(self.ledger.pages.remove(page)),
+            Look::Failed(problem) => {
+                if matches!(problem.cause, Cause::OriginError | Cause::RequestFailed | Cause::QueueFull) {
+                    self.pause = (self.pause * 2).clamp(PAUSES.0, PAUSES.1);
+                }
+                self.ledger.failed.insert(page.clone());
+                self.warmer.state().fail(page.to_string(), problem.detail);
+            }
+        }
+    }
+
+    async fn warn(&self) {
+        if self.frontier.overflowed {
+            tracing::warn!("The site has more pages than warm.max_pages, so some were not warmed");
+        }
+        let kept: HashSet<Page> =
+            self.warmer.0.service.list(None).await.into_iter().map(|kept| kept.page).collect();
+        let is_storable = |page: &Page| !self.config.policy(page).ttl.is_zero();
+        let lost = self.rendered.iter().filter(|page| is_storable(page) && !kept.contains(*page)).count();
+        if lost > 0 {
+            tracing::warn!(
+                lost,
+                "The pass evicted its own snapshots; raise cache.max_memory, or set cache.dir"
+            );
+        }
+    }
+}
+
+/// Reads the page's snapshot: a new one if `render`, or if the stored one has gone.
+async fn look(service: Service, config: Arc<Config>, page: Page, render: bool, pause: Duration) -> Look {
+    let stored = if render { None } else { service.peek(&page).await };
+    let rendered = stored.is_none();
+    let snapshot = match stored {
+        Some(snapshot) => snapshot,
+        None => {
+            tokio::time::sleep(pause).await;
+            match service.warm(&page).await {
+                Ok(snapshot) => snapshot,
+                Err(problem) => return problem.map_or(Look::NotHtml, Look::Failed),
+            }
+        }
+    };
+    match tokio::task::spawn_blocking(move || read(&config.site, &page, &snapshot)).await {
+        Ok(reading) => Look::Read { reading: Box::new(reading), rendered },
+        Err(error) => {
+            Look::Failed(Problem::new(Cause::Chrome, format!("The snapshot could not be read: {error}")))
+        }
+    }
+}
