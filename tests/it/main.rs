@@ -26,3 +26,4 @@ mod settings;
 mod statuses;
 mod timing;
 mod tls;
+mod warm;
