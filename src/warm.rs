@@ -132,7 +132,8 @@ impl Warmer {
             let due = every.filter(|&every| after_deploy || last.is_none_or(|last| last.elapsed() >= every));
             if let Some(every) = due.filter(|_| !self.status().running) {
                 last = Some(Instant::now());
-                if std::mem::take(&mut after_deploy) || self.0.service.claim_pass(every).await {
+                after_deploy = false;
+                if self.0.service.claim_pass(every).await {
                     self.start(false);
                 }
             }

@@ -26,7 +26,8 @@ pub struct Listed {
 }
 
 impl Listed {
-    pub(super) fn of(page: Page, snapshot: &Snapshot) -> Self {
+    /// The description of a page's snapshot.
+    pub fn of(page: Page, snapshot: &Snapshot) -> Self {
         let Snapshot { status, rendered_at, partial, demoted, fingerprint, .. } = *snapshot;
         Self {
             page,

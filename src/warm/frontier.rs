@@ -1,7 +1,7 @@
 //! The pages that a pass has yet to look at, and the guards against sites that have no end.
 //!
 //! A calendar links to one more page like itself, for ever: such a chain is cut once it has long brought
-//! neither new words nor a link of another kind. Filters multiply instead, so their variants are counted.
+//! no new words. Filters multiply instead, so their variants are counted.
 
 use std::collections::{HashMap, HashSet, VecDeque};
 
@@ -37,18 +37,22 @@ impl Frontier {
     }
 
     /// Adds a page that the owner named, or that an earlier pass found.
-    pub fn add(&mut self, page: Page) {
+    pub fn add(&mut self, page: Page, barren: u32) {
         if self.claim(&page) {
-            self.queue.push_back((page, 0));
+            self.admits_variant(&page);
+            self.queue.push_back((page, barren));
         }
     }
 
-    /// Adds the links of `from`, which has this `template` and ended a `barren` chain.
-    pub fn follow(&mut self, from: &Page, barren: u32, template: u64, mut links: Vec<Page>) {
-        links.retain(|link| !self.seen.contains(link));
-        let kind = |page: &Page| page.as_str().replace(|c: char| c.is_ascii_digit(), "");
-        let is_fruitful =
-            self.templates.insert(template) || links.iter().any(|link| kind(link) != kind(from));
+    /// Whether this pass has come upon the page.
+    pub fn has_seen(&self, page: &Page) -> bool {
+        self.seen.contains(page)
+    }
+
+    /// Adds the links of a page that ended a `barren` chain. A dated list has no `template`: its pages may
+    /// differ in numbers alone.
+    pub fn follow(&mut self, barren: u32, template: Option<u64>, links: Vec<Page>) {
+        let is_fruitful = template.is_none_or(|template| self.templates.insert(template));
         let barren = if is_fruitful { 0 } else { barren + 1 };
         for link in links.into_iter().filter(|_| barren <= LONGEST_BARREN_CHAIN) {
             if !self.seen.contains(&link) && self.admits_variant(&link) && self.claim(&link) {
@@ -83,28 +87,29 @@ mod tests {
     use super::*;
     use crate::config::Config;
 
-    fn walked(max_pages: usize, links: impl Fn(usize) -> Vec<String>) -> usize {
+    fn walked(template: Option<u64>, links: impl Fn(usize) -> Vec<String>) -> usize {
         let site = Config::from_toml("").site;
-        let mut frontier = Frontier::new(max_pages);
-        frontier.add(site.page("/#!/month/0"));
+        let mut frontier = Frontier::new(1000);
+        frontier.add(site.page("/#!/month/0"), 0);
         let mut count = 0;
-        while let Some((page, barren)) = frontier.next() {
+        while let Some((_, barren)) = frontier.next() {
             count += 1;
-            frontier.follow(&page, barren, 0, links(count).iter().map(|link| site.page(link)).collect());
+            frontier.follow(barren, template, links(count).iter().map(|link| site.page(link)).collect());
         }
         count
     }
 
     #[test]
-    fn a_calendar_ends_but_a_list_of_articles_does_not() {
-        assert_eq!(walked(1000, |n| vec![format!("/#!/month/{n}")]), 14);
-        assert_eq!(walked(1000, |n| vec![format!("/#!/month/{n}"), format!("/#!/article/{n}")]), 1000);
+    fn a_calendar_ends_but_a_dated_list_does_not() {
+        let month = |n| vec![format!("/#!/month/{n}")];
+        assert_eq!(walked(Some(0), month), 14);
+        assert_eq!(walked(None, month), 1000);
     }
 
     #[test]
     fn filters_end() {
         assert_eq!(
-            walked(1000, |n| (0..9).map(|size| format!("/#!/shop?a={n}&b={size}&c=1")).collect()),
+            walked(None, |n| (0..9).map(|size| format!("/#!/shop?a={n}&b={size}&c=1")).collect()),
             101
         );
     }

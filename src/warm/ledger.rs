@@ -38,6 +38,8 @@ pub struct Known {
     pub list: Option<List>,
     /// Whether newer articles have pushed its own further down the list.
     pub shifted: bool,
+    /// How many pages with no new words led to it.
+    pub barren: u32,
 }
 
 /// One page of a paged list.

@@ -42,6 +42,7 @@ impl Pass<'_> {
         while let Some(page) = next.take().filter(|page| walked.insert(page.clone())) {
             let old = self.ledger.list(&page).map(|list| list.items.clone());
             if !self.render_list_page(&page, false).await {
+                walked.remove(&page);
                 if shifted || has_gap {
                     self.ledger.unfinished.insert(first.clone());
                 }

@@ -80,13 +80,19 @@ impl<'a> Pass<'a> {
             Ok(url) => site.page_at(&url),
             Err(_) => Some(site.page(start)),
         });
-        let known =
-            std::mem::take(&mut pass.ledger.failed).into_iter().chain(pass.ledger.pages.keys().cloned());
-        start
-            .chain(named.into_iter().map(|(page, _)| page))
-            .chain(known)
-            .for_each(|page| pass.frontier.add(page));
+        // A full pass finds its own way, and so forgets the pages that nothing links to any more.
+        let known = pass.ledger.pages.keys().chain(&pass.ledger.failed).filter(|_| !full).cloned();
+        for page in start.chain(named.into_iter().map(|(page, _)| page)).chain(known) {
+            let barren = pass.ledger.pages.get(&page).map_or(0, |known| known.barren);
+            pass.frontier.add(page, barren);
+        }
+        if full {
+            pass.ledger.failed.clear();
+        }
         pass.walk_site().await;
+        if full && pass.ledger.failed.is_empty() {
+            pass.ledger.pages.retain(|page, _| pass.frontier.has_seen(page));
+        }
         pass.warn().await;
         Ok(Ledger { ended: Some(SystemTime::now()), ..pass.ledger })
     }
@@ -126,6 +132,7 @@ impl<'a> Pass<'a> {
             {
                 if !self.may_render(&page) {
                     self.ledger.pages.remove(&page);
+                    self.ledger.failed.remove(&page);
                 } else if let Some(render) = self.need(&page) {
                     let look = look(
                         self.warmer.0.service.clone(),
@@ -147,30 +154,23 @@ impl<'a> Pass<'a> {
         self.robots.allows(&self.config.site, page) && !self.config.policy(page).pass_through
     }
 
-    /// `Some(true)` to render the page, `Some(false)` to read its snapshot, and `None` to leave it.
+    /// `Some(true)` to render the page, `Some(false)` to look for its snapshot first, and `None` to leave it.
     fn need(&self, page: &Page) -> Option<bool> {
-        let (policy, known) = (self.config.policy(page), self.ledger.pages.get(page));
-        let next_pass = SystemTime::now() + self.config.warm.every.unwrap_or_default();
-        let lasts = |stored: &&Listed| {
-            let is_good = stored.partial.is_none() && stored.status < 400;
-            let is_current = !stored.demoted && stored.fingerprint == policy.fingerprint;
-            is_good
-                && is_current
-                && stored.rendered_at + policy.ttl + policy.stale_while_revalidate > next_pass
-        };
+        let known = self.ledger.pages.get(page);
         let lastmod = self.lastmods.get(page);
         let moved = lastmod.is_some() && known.is_some_and(|known| known.lastmod.as_ref() != lastmod);
-        match (self.stored.get(page).filter(lasts), known) {
+        match (self.stored.get(page).filter(|stored| lasts(&self.config, stored)), known) {
             _ if self.full => Some(true),
             (None, Some(known)) if known.shifted => None,
-            (None, _) => Some(true),
             _ if moved => Some(true),
             (Some(stored), Some(known)) if stored.rendered_at <= known.rendered_at => None,
-            (Some(_), _) => Some(false),
+            // Where this process has none that lasts, another replica may.
+            _ => Some(false),
         }
     }
 
     fn note(&mut self, page: &Page, barren: u32, look: Look) {
+        self.ledger.failed.remove(page);
         match look {
             Look::Read { reading, rendered } => {
                 if rendered {
@@ -183,10 +183,11 @@ impl<'a> Pass<'a> {
                     known.changed = old
                         .filter(|old| old.content == known.content)
                         .map_or(known.changed, |old| old.changed);
+                    known.barren = barren;
                     known.lastmod = self.lastmods.get(page).cloned();
                     self.ledger.pages.insert(page.clone(), known);
                 }
-                self.frontier.follow(page, barren, reading.template, reading.links);
+                self.frontier.follow(barren, reading.template, reading.links);
             }
             Look::NotHtml => drop(self.ledger.pages.remove(page)),
             Look::Failed(problem) => {
@@ -216,9 +217,19 @@ impl<'a> Pass<'a> {
     }
 }
 
-/// Reads the page's snapshot: a new one if `render`, or if the stored one has gone.
+/// Whether the snapshot can still be answered at once when the next pass comes.
+fn lasts(config: &Config, stored: &Listed) -> bool {
+    let policy = config.policy(&stored.page);
+    let next_pass = SystemTime::now() + config.warm.every.unwrap_or_default();
+    let is_good = stored.partial.is_none() && stored.status < 400;
+    let is_current = !stored.demoted && stored.fingerprint == policy.fingerprint;
+    is_good && is_current && stored.rendered_at + policy.ttl + policy.stale_while_revalidate > next_pass
+}
+
+/// Reads the page's snapshot: a new one if `render`, or if no stored one lasts.
 async fn look(service: Service, config: Arc<Config>, page: Page, render: bool, pause: Duration) -> Look {
     let stored = if render { None } else { service.peek(&page).await };
+    let stored = stored.filter(|stored| lasts(&config, &Listed::of(page.clone(), stored)));
     let rendered = stored.is_none();
     let snapshot = match stored {
         Some(snapshot) => snapshot,
@@ -230,7 +241,7 @@ async fn look(service: Service, config: Arc<Config>, page: Page, render: bool, p
             }
         }
     };
-    match tokio::task::spawn_blocking(move || read(&config.site, &page, &snapshot)).await {
+    match tokio::task::spawn_blocking(move || read(&config, &page, &snapshot)).await {
         Ok(reading) => Look::Read { reading: Box::new(reading), rendered },
         Err(error) => {
             Look::Failed(Problem::new(Cause::Chrome, format!("The snapshot could not be read: {error}")))

@@ -6,7 +6,8 @@ use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ledger::{Known, List};
-use crate::fragment::{Page, Site};
+use crate::config::Config;
+use crate::fragment::Page;
 use crate::html;
 use crate::snapshot::Snapshot;
 
@@ -18,11 +19,13 @@ pub struct Reading {
     /// Those of them that are in its pager.
     pub pager: Vec<Page>,
     /// A hash of its text without digits, by which one page of a calendar is like another.
-    pub template: u64,
+    /// A dated list has none.
+    pub template: Option<u64>,
 }
 
 /// It parses the page, so keep it off the async threads.
-pub fn read(site: &Site, page: &Page, snapshot: &Snapshot) -> Reading {
+pub fn read(config: &Config, page: &Page, snapshot: &Snapshot) -> Reading {
+    let site = &config.site;
     let text = String::from_utf8_lossy(&snapshot.html);
     let outline = html::outline(&text);
     let shape = html::shape(&text, &site.url_of(page), snapshot.rendered_at);
@@ -55,6 +58,9 @@ pub fn read(site: &Site, page: &Page, snapshot: &Snapshot) -> Reading {
     let pager: Vec<Page> = shape.pager.iter().filter_map(own).chain(next.clone()).collect();
     let items: Vec<Page> = shape.items.iter().filter_map(own).collect();
 
+    let is_list = !items.is_empty() && (!pager.is_empty() || config.policy(page).list == Some(true));
+    let is_dated = is_list && shape.order.is_some();
+
     let known = Known {
         rendered_at: snapshot.rendered_at,
         content: xxh3_64(format!("{:?} {}", outline.title, outline.text).as_bytes()),
@@ -62,9 +68,10 @@ pub fn read(site: &Site, page: &Page, snapshot: &Snapshot) -> Reading {
         indexable: snapshot.status == StatusCode::OK && !says("noindex"),
         lastmod: None,
         published: shape.published,
-        list: (!items.is_empty() && !pager.is_empty()).then_some(List { items, order: shape.order, next }),
+        list: is_list.then_some(List { items, order: shape.order, next }),
         shifted: false,
+        barren: 0,
     };
-    let template = xxh3_64(outline.text.replace(char::is_numeric, "").as_bytes());
+    let template = (!is_dated).then(|| xxh3_64(outline.text.replace(char::is_numeric, "").as_bytes()));
     Reading { known: is_there.then_some(known), links, pager, template }
 }
