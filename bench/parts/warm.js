@@ -111,9 +111,10 @@ async function warm(api) {
   const started = await fetch(api, { method: 'POST', headers, body: '{}', signal: AbortSignal.timeout(STALL_MS) });
   if (!started.ok) throw new Error(`The pass did not start: ${started.status} ${await started.text()}`);
   let last = { body: '', at: performance.now() };
-  for (;;) {
+  for (let shown = 0; ; ) {
     const { body } = await get(api);
-    const { running, failed } = JSON.parse(body);
+    const { running, failed, failures } = JSON.parse(body);
+    for (; shown < failures.length; shown++) console.error(`A page failed: ${JSON.stringify(failures[shown])}`);
     if (!running) return failed;
     if (body !== last.body) last = { body, at: performance.now() };
     if (performance.now() - last.at > STALL_MS) throw new Error(`The pass makes no progress: ${body}`);
