@@ -4,6 +4,7 @@ pub mod address;
 mod client;
 pub mod crawler;
 mod device;
+mod directives;
 pub mod duration;
 pub mod finding;
 pub mod fragment;
@@ -16,6 +17,7 @@ pub mod unix;
 
 pub use self::client::Client;
 pub use self::device::Device;
+pub use self::directives::Directives;
 pub use self::fragment::{HashPrefix, Page, Site, is_web};
 pub use self::key::Key;
 pub use self::pattern::Pattern;

@@ -18,6 +18,7 @@ pub struct Outline {
     pub title: Option<String>,
     pub description: Option<String>,
     pub canonical: Option<String>,
+    /// Those of all robots tags, since crawlers obey each.
     pub robots: Option<String>,
     /// The text of the body, with whitespace collapsed.
     pub text: String,
@@ -96,7 +97,12 @@ impl Reader {
             "link" if has_rel("canonical") => (&mut outline.canonical, "href"),
             "meta" => match attribute::keyword(element, "name").as_str() {
                 "description" => (&mut outline.description, "content"),
-                "robots" => (&mut outline.robots, "content"),
+                "robots" => {
+                    let contents =
+                        outline.robots.take().into_iter().chain(attribute::get(element, "content"));
+                    outline.robots = contents.reduce(|earlier, content| format!("{earlier}, {content}"));
+                    return;
+                }
                 _ => return,
             },
             _ => return,

@@ -126,11 +126,11 @@ fn only_a_relative_canonical_is_rooted() {
 fn an_outline_has_what_a_reader_sees() {
     let outline = outline(
         "<title> A &amp; B </title><meta name=description content='d&quot;'><meta name=ROBOTS content=noindex>
-        <link rel=canonical href=/c><style>a{}</style><p>o<b>n</b>e</p>two<br>&#116;hree<script>x</script>
+        <meta name=robots content=nofollow><link rel=canonical href=/c><style>a{}</style><p>o<b>n</b>e</p>two<br>&#116;hree<script>x</script>
         <template><a href=/no>no</a></template><svg><title>no</title></svg><a href=/l rel=nofollow>four</a>",
     );
     let head = [outline.title, outline.description, outline.robots, outline.canonical];
-    assert_eq!(head.map(Option::unwrap), ["A & B", "d\"", "noindex", "/c"]);
+    assert_eq!(head.map(Option::unwrap), ["A & B", "d\"", "noindex, nofollow", "/c"]);
     assert_eq!(outline.text, "one two three four");
     assert!(matches!(&outline.links[..], [link] if link.href == "/l" && link.nofollow));
 }

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::config::SiteConfig;
 use crate::html::{self, DateOrder, Outline};
-use crate::model::{Page, Snapshot, is_web};
+use crate::model::{Directives, Page, Snapshot, is_web};
 
 pub struct Reading {
     pub rendered_at: SystemTime,
@@ -50,22 +50,14 @@ pub fn read(config: &SiteConfig, page: &Page, snapshot: &Snapshot) -> Reading {
     let shape = html::shape(&text, &site.url_of(page), snapshot.rendered_at);
     let own = |url: &Url| site.page_at(url).filter(|_| is_web(url));
 
-    let from_headers = snapshot
-        .headers
-        .get_all("x-robots-tag")
-        .iter()
-        .filter_map(|value| str::from_utf8(value.as_bytes()).ok());
-    let directives: Vec<_> =
-        from_headers.chain(outline.robots.as_deref()).flat_map(|line| line.split(',')).collect();
-    let says = |word| {
-        directives.iter().any(|said| [word, "none"].iter().any(|word| said.trim().eq_ignore_ascii_case(word)))
-    };
+    let directives = Directives::read(&snapshot.headers, &outline.robots);
+    let nofollow = directives.tell_all("nofollow");
     let exists = !snapshot.status.is_client_error();
     let location =
         snapshot.headers.get(LOCATION).and_then(|location| site.url.join(location.to_str().ok()?).ok());
     // A plain anchor stays on the page. Yet on `/#!/a`, `#top` resolves to `/#top`, which would count as `/`.
     let leads_on = |url: &Url, href: &str| !href.trim_start().starts_with('#') || site.has_state(url);
-    let followed = outline.links.iter().filter(|link| !link.nofollow && !says("nofollow") && exists);
+    let followed = outline.links.iter().filter(|link| !link.nofollow && !nofollow && exists);
     let targets =
         followed.filter_map(|link| shape.base.join(&link.href).ok().filter(|url| leads_on(url, &link.href)));
     let mut links: Vec<Page> = targets.chain(location).filter_map(|url| own(&url)).collect();
@@ -73,7 +65,7 @@ pub fn read(config: &SiteConfig, page: &Page, snapshot: &Snapshot) -> Reading {
     // A `link` element may name the next page where no anchor does.
     let is_forbidden = |url: &Url| {
         let names = |link: &html::Link| shape.base.join(&link.href).is_ok_and(|target| target == *url);
-        says("nofollow") || outline.links.iter().any(|link| link.nofollow && names(link))
+        nofollow || outline.links.iter().any(|link| link.nofollow && names(link))
     };
     let next = shape.next.as_ref().filter(|url| !is_forbidden(url)).and_then(own).filter(|next| next != page);
     links.extend(next.clone());
@@ -86,7 +78,7 @@ pub fn read(config: &SiteConfig, page: &Page, snapshot: &Snapshot) -> Reading {
     Reading {
         rendered_at: snapshot.rendered_at,
         exists,
-        indexable: snapshot.status == StatusCode::OK && !says("noindex"),
+        indexable: snapshot.status == StatusCode::OK && !directives.tell_all("noindex"),
         published: shape.published,
         list: is_list.then_some(List { items, order: shape.order, next }),
         template: (!is_dated).then(|| xxh3_64(outline.text.replace(char::is_numeric, "").as_bytes())),

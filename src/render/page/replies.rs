@@ -1,10 +1,10 @@
 //! What the page's scripts answer. The page has a hand in all of it, so none of it is trusted.
 
 use hyper::HeaderMap;
-use hyper::header::HeaderValue;
 use serde::Deserialize;
 
 use crate::html;
+use crate::model::Directives;
 use crate::render::appearance::Appearance;
 use crate::render::work::Work;
 
@@ -80,7 +80,8 @@ impl StepReport {
 #[serde(rename_all = "camelCase")]
 pub struct Claims {
     pub status_tag: Option<u16>,
-    pub noindex: bool,
+    /// The `content` of its robots tags.
+    pub robots: Vec<String>,
     /// Its title, and its first headings.
     pub headings: Vec<String>,
 }
@@ -88,12 +89,7 @@ pub struct Claims {
 impl Claims {
     /// Whether it says "not found" in the way that Google advises for an app that cannot set a status.
     pub fn is_not_found(&self, headers: &HeaderMap) -> bool {
-        let has_noindex = |value: &HeaderValue| {
-            let directives = String::from_utf8_lossy(value.as_bytes()).to_lowercase();
-            directives.contains("noindex")
-                || directives.split(',').any(|directive| directive.trim() == "none")
-        };
-        (self.noindex || headers.get_all("x-robots-tag").iter().any(has_noindex))
+        Directives::read(headers, &self.robots).tell_any("noindex")
             && self.headings.iter().any(|heading| html::says_not_found(heading))
     }
 }
@@ -139,20 +135,4 @@ pub struct Facts {
     pub stored: Vec<String>,
     pub leftovers: Vec<String>,
     pub has_old_writer: bool,
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_robots_directive_none_counts_as_noindex() {
-        let claims = Claims { headings: vec!["Page not found".into()], ..Claims::default() };
-        for (directives, expected) in
-            [("noindex", true), ("noarchive, None", true), ("max-image-preview:none", false)]
-        {
-            let header = ("x-robots-tag".parse().unwrap(), HeaderValue::from_static(directives));
-            assert_eq!(claims.is_not_found(&HeaderMap::from_iter([header])), expected, "{directives}");
-        }
-    }
 }

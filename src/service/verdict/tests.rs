@@ -37,7 +37,7 @@ fn tagged(status: u16) -> Outcome {
 }
 
 fn not_found(page: &mut Capture) {
-    (page.claims.noindex, page.claims.headings) = (true, vec!["Not found | Shop".into()]);
+    (page.claims.robots, page.claims.headings) = (vec!["noindex".into()], vec!["Not found | Shop".into()]);
     page.moved_to = Some(url("/404")).filter(|_| page.html.is_empty());
 }
 

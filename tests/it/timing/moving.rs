@@ -67,6 +67,11 @@ async fn a_noindex_page_that_says_not_found_is_404_and_waits_for_nothing() {
         ("status-tag", "tag('prerender-status-code', 404); done()", "404"),
         ("indexed", "document.title = 'Not found'; done(add('article'))", "done"),
         (
+            "no-previews",
+            "tag('robots', 'max-image-preview:none'); document.title = 'Not found'; done(add('article'))",
+            "done",
+        ),
+        (
             "outranked",
             "tag('robots', 'noindex'); tag('prerender-status-code', 200); document.title = 'Not found'; done(add('article'))",
             "done",

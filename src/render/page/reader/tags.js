@@ -12,13 +12,13 @@ function statusTag() {
   return Number(/^\s*(\d{3})\s*$/.exec(tag?.getAttribute('content') ?? '')?.[1]) || null;
 }
 
-/** @returns {{statusTag: number | null, noindex: boolean, headings: string[]}} The ways in which a page says "not found". */
+/** @returns {{statusTag: number | null, robots: string[], headings: string[]}} The ways in which a page says "not found". */
 function readClaims() {
-  const noindex = findAll('meta[name=robots i]').some((tag) => /\b(noindex|none)\b/i.test(tag.getAttribute('content') ?? ''));
+  const robots = findAll('meta[name=robots i]').map((tag) => tag.getAttribute('content') ?? '');
   // The very first heading is often the site's name.
   const first = ['h1, h2, h3', ':is(main, [role=main]) :is(h1, h2, h3)'].map((selector) => findAll(selector).find((heading) => heading.checkVisibility()));
   const headings = [document.title, ...first.map(textOf)].map((text) => text.slice(0, LONGEST_HEADING));
-  return { statusTag: statusTag(), noindex, headings };
+  return { statusTag: statusTag(), robots, headings };
 }
 
 /** @returns {{delay: number, url: string} | null} Where a refresh tag leads, and after how many milliseconds. */
