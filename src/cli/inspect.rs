@@ -85,6 +85,10 @@ pub async fn run(mut args: Args) -> Result<ExitCode, Error> {
         _ => Device::Desktop,
     };
 
+    let sent = target.as_sent(&config.site);
+    let request = args.user_agent.map(|agent| reader::request(&sent, &agent, args.markdown)).transpose()?;
+    let reader = request.map(|request| Reader::new(&config, &request, via, &page));
+
     let render = if config.policy(&page).pass_through {
         None
     } else {
@@ -93,9 +97,6 @@ pub async fn run(mut args: Args) -> Result<ExitCode, Error> {
         Some(with_renderer(settings, async |renderer| render_once(renderer, &key, options).await).await?)
     };
     let (verdict, rendered) = render.as_ref().map(|(verdict, rendered)| (verdict, rendered)).unzip();
-    let reader = args
-        .user_agent
-        .map(|user_agent| Reader::new(&config, &user_agent, via, target.is_ugly(), &page, args.markdown));
     let mut report = Report::new(&config, &page, verdict.zip(rendered));
     report.device = device.label();
     report.reader = reader.as_ref().map(|reader| reader.summary.as_str());

@@ -4,7 +4,7 @@ use url::{Position, Url};
 
 use super::Error;
 use crate::config::{Flag, SiteConfig, Sources};
-use crate::model::{HashPrefix, Page, fragment, is_web};
+use crate::model::{HashPrefix, Page, Site, fragment, is_web};
 
 /// The URL as it was given.
 pub struct Target {
@@ -34,6 +34,15 @@ impl Target {
     /// Whether the query names a state with `_escaped_fragment_`.
     pub fn is_ugly(&self) -> bool {
         fragment::is_ugly(self.rooted.split('#').next().and_then(|target| Some(target.split_once('?')?.1)))
+    }
+
+    /// The path and query that a client sends for this URL.
+    pub fn as_sent(&self, site: &Site) -> String {
+        let target = self.rooted.split('#').next().unwrap_or_default();
+        let mut url = site.url.clone();
+        url.set_path(target.split('?').next().unwrap_or_default());
+        url.set_query(target.split_once('?').map(|(_, query)| query));
+        url[Position::BeforePath..].to_owned()
     }
 
     /// Chooses the `[[site]]` that the URL names. Makes the URL's own host the origin, if the settings name none.

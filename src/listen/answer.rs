@@ -59,6 +59,14 @@ pub enum Via {
     MarkdownAddress,
 }
 
+impl Via {
+    /// Whose form `reader` gets on such a URL. The form for anyone has pretty links, and relative URLs that would
+    /// break under a state's path.
+    pub fn audience_for(self, reader: Audience) -> Audience {
+        if self == Self::StatePath && reader == Audience::Anyone { Audience::Crawler } else { reader }
+    }
+}
+
 impl SnapshotRequest<'_> {
     /// On an ordinary URL, the shell is more use to a crawler than an error.
     fn prefers_shell(&self) -> bool {

@@ -17,7 +17,8 @@ use hyper::body::Incoming;
 use hyper::header::{CACHE_CONTROL, CONNECTION, HeaderValue};
 use hyper::{HeaderMap, Method, Request, Response, StatusCode};
 
-use self::route::{Candidates, Route, markdown_file, route};
+use self::route::{Candidates, markdown_file};
+pub use self::route::{Route, route};
 use self::variants::Variants;
 use crate::config::{ProcessConfig, SiteConfig};
 use crate::crawl::shell::Shells;

@@ -55,4 +55,5 @@ async fn inspect_says_why_a_reader_gets_the_shell() {
         let run = command(["inspect", &url, "--user-agent", agent]).toml(settings).run().await;
         run.exits(0).says(&format!("Reader       gets the shell: {why}"));
     }
+    command(["inspect", &url, "--user-agent", "two\nlines"]).run().await.exits(2).says("no client can send");
 }

@@ -1,71 +1,82 @@
 //! What the reader that `--user-agent` names is served as.
 
+use hyper::Request;
+use hyper::header::{ACCEPT, USER_AGENT};
+
+use crate::cli::Error;
 use crate::config::SiteConfig;
 use crate::listen::answer::{Audience, Via};
+use crate::listen::proxy::{Route, route};
 use crate::model::Page;
-use crate::model::crawler::Class;
 use crate::model::fragment::names_file;
 
 /// How `serve` would treat one user agent.
 pub struct Reader {
-    /// `None` if it gets the shell.
+    /// `None` if it gets no snapshot.
     pub audience: Option<Audience>,
     /// The same in words, with the reason.
     pub summary: String,
 }
 
+/// The request that the reader would send. `target` is a path and query.
+pub fn request(target: &str, user_agent: &str, wants_markdown: bool) -> Result<Request<()>, Error> {
+    let accept = if wants_markdown { "text/markdown" } else { "text/html" };
+    Request::get(target).header(USER_AGENT, user_agent).header(ACCEPT, accept).body(()).map_err(|error| {
+        Error::usage(format!("no client can send this URL with this --user-agent ({error}); check both"))
+    })
+}
+
 impl Reader {
-    /// It asks for `page` by that kind of URL. On an `ugly` one, which a state's path may be too, everyone gets a snapshot.
-    pub fn new(
-        config: &SiteConfig,
-        user_agent: &str,
-        via: Via,
-        ugly: bool,
-        page: &Page,
-        wants_markdown: bool,
-    ) -> Self {
-        let crawlers = &config.crawlers;
+    /// Routes `request` as the proxy does. Its URL is of the kind `via`, and leads to `page`.
+    pub fn new(config: &SiteConfig, request: &Request<()>, via: Via, page: &Page) -> Self {
         if config.policy(page).pass_through {
-            return Self {
-                audience: None,
-                summary: "gets the origin's answer: a rule lets the page pass through".into(),
-            };
+            let summary = "gets the origin's answer: a rule lets the page pass through".into();
+            return Self { audience: None, summary };
         }
-        if via == Via::OrdinaryUrl && !page.has_state() && names_file(page.path()) {
-            return Self { audience: None, summary: "gets the origin's answer: the path is a file's".into() };
+        let audience = match route(config, request) {
+            Route::Snapshot(_, audience) => audience,
+            Route::AskOrigin(candidates, audience) if via == Via::StatePath || candidates.serves_page => {
+                audience
+            }
+            _ => return Self { audience: None, summary: why_no_snapshot(config, via, page) },
+        };
+        let summary = how_served(config, request, via, audience);
+        Self { audience: Some(via.audience_for(audience)), summary }
+    }
+}
+
+fn how_served(config: &SiteConfig, request: &Request<()>, via: Via, audience: Audience) -> String {
+    let class =
+        request.headers().get(USER_AGENT).and_then(|agent| config.crawlers.identify(agent.as_bytes()));
+    let links = match audience {
+        _ if !config.site.state_paths.is_empty() => "paths as",
+        Audience::Crawler => "ugly",
+        _ => "pretty",
+    };
+    match class {
+        Some(class) if Audience::from(class) == audience => {
+            format!("served as {}, with {links} links", class.name())
         }
-        let is_at_path = |class: &Class| {
-            via == Via::StatePath || !ugly && *class != Class::SearchJs && config.site.is_home_of_states(page)
-        };
-        let at_path = || crawlers.identify(user_agent.as_bytes()).filter(is_at_path);
-        let Some(class) = crawlers.serves(user_agent.as_bytes()).or_else(at_path) else {
-            if wants_markdown && config.markdown.enabled {
-                let summary = "served as anyone who asks for Markdown".into();
-                return Self { audience: Some(Audience::Crawler), summary };
-            }
-            if via == Via::StatePath && ugly {
-                let summary = "served as anyone on the ugly URL of a state's path".into();
-                return Self { audience: Some(Audience::Crawler), summary };
-            }
-            if via == Via::StatePath {
-                let summary =
-                    "gets no snapshot: it is not a known crawler, and a browser is sent on to the state";
-                return Self { audience: None, summary: summary.into() };
-            }
-            let why = if config.crawlers.enabled {
-                "it is not a known crawler of a class in crawlers.classes"
-            } else {
-                "crawlers are off; add --crawlers, or set crawlers.enabled"
-            };
-            let gets = if ugly { "served as anyone on an ugly URL" } else { "gets the shell" };
-            return Self { audience: ugly.then_some(Audience::Anyone), summary: format!("{gets}: {why}") };
-        };
-        let audience = Audience::from(class);
-        let links = match audience {
-            _ if !config.site.state_paths.is_empty() => "paths as",
-            Audience::Crawler => "ugly",
-            _ => "pretty",
-        };
-        Self { audience: Some(audience), summary: format!("served as {}, with {links} links", class.name()) }
+        _ if audience != Audience::Anyone => "served as anyone who asks for Markdown".into(),
+        _ if via == Via::StatePath => "served as anyone on the ugly URL of a state's path".into(),
+        _ => format!("served as anyone on an ugly URL: {}", why_no_crawler(config)),
+    }
+}
+
+fn why_no_snapshot(config: &SiteConfig, via: Via, page: &Page) -> String {
+    match via {
+        Via::StatePath => {
+            "gets no snapshot: it is not a known crawler, and a browser is sent on to the state".into()
+        }
+        _ if names_file(page.path()) => "gets the origin's answer: the path is a file's".into(),
+        _ => format!("gets the shell: {}", why_no_crawler(config)),
+    }
+}
+
+fn why_no_crawler(config: &SiteConfig) -> &'static str {
+    if config.crawlers.enabled {
+        "it is not a known crawler of a class in crawlers.classes"
+    } else {
+        "crawlers are off; add --crawlers, or set crawlers.enabled"
     }
 }

@@ -52,9 +52,7 @@ impl Proxy {
 
         if let Some((key, via)) = &found {
             let (client, method, headers) = (self.client(peer, &headers), &method, &headers);
-            // The form for anyone has pretty links, and relative URLs that would break under a state's path.
-            let needs_crawler_form = *via == Via::StatePath && audience == Audience::Anyone;
-            let audience = if needs_crawler_form { Audience::Crawler } else { audience };
+            let audience = via.audience_for(audience);
             let asked = SnapshotRequest { key, client, audience, via: *via, method, headers };
             if let Some(snapshot) = answer::snapshot(&self.service, &self.config, asked).await {
                 return snapshot;
