@@ -103,7 +103,7 @@ impl Renderer {
     }
 
     /// Loads the page in a clean tab, and hands that over.
-    async fn load(&self, key: &Key, purpose: Purpose, way: Navigation<'_>) -> (Rendered, Option<Tab>) {
+    async fn load(&self, key: &Key, purpose: Purpose, navigation: Navigation<'_>) -> (Rendered, Option<Tab>) {
         let config = self.0.config.get();
         let ready = async {
             let guard =
@@ -118,6 +118,6 @@ impl Renderer {
             Err(problem) => return (Rendered::failed(problem), None),
         };
         let visit = Visit::new(&mut tab, &config, &self.0.gateway, &key.page);
-        (settle::run(visit, &key.page, way).await, Some(tab))
+        (settle::run(visit, &key.page, navigation).await, Some(tab))
     }
 }

@@ -19,7 +19,6 @@ use super::settings::SiteFlags;
 use super::target::Target;
 use super::{Error, load_one};
 use crate::crawl::audit::{self, Audit, Plan};
-use crate::crawl::walk::Progress;
 use crate::model::Device;
 use crate::render::Renderer;
 use crate::telemetry::printable;
@@ -90,8 +89,7 @@ pub async fn run(mut args: Args) -> Result<ExitCode, Error> {
 }
 
 async fn walk(renderer: &Renderer, plan: Plan, level: Level) -> Result<Audit, Error> {
-    let audit = progress::of_walk(renderer, level, "audited", async |show| {
-        audit::run(renderer, plan, |done, known| show(Progress { done, known, remark: None })).await
-    });
+    let audit =
+        progress::of_walk(renderer, level, "audited", async |show| audit::run(renderer, plan, show).await);
     audit.await?.map_err(|why| Error::failure(printable(&why)))
 }

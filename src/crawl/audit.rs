@@ -21,7 +21,7 @@ use self::sift::Sifted;
 use self::survey::Survey;
 use crate::config::SiteConfig;
 use crate::crawl::shell::Shells;
-use crate::crawl::walk::{self, Fetcher, Frontier};
+use crate::crawl::walk::{self, Fetcher, Frontier, Progress};
 use crate::model::finding::Severity;
 use crate::model::{Device, Page};
 use crate::render::Renderer;
@@ -72,10 +72,10 @@ struct Auditor {
     site_varies: AtomicBool,
 }
 
-/// Audits the site. `progress` is told how many pages are done, and how many are known.
+/// Audits the site.
 ///
 /// The error may quote the site, so it is not trusted.
-pub async fn run(renderer: &Renderer, plan: Plan, progress: impl Fn(usize, usize)) -> Result<Audit, String> {
+pub async fn run(renderer: &Renderer, plan: Plan, progress: impl Fn(Progress)) -> Result<Audit, String> {
     let config = renderer.config();
     let fetcher = Arc::new(Fetcher::new(&config)?);
     let auditor = Auditor {

@@ -11,8 +11,8 @@ pub const MAX_URLS: usize = 50_000;
 pub const MAX_BYTES: usize = 50 << 20;
 /// That, less room for what surrounds the entries.
 const MAX_ENTRY_BYTES: usize = MAX_BYTES - 1024;
-/// The protocol allows only shorter URLs.
-const URL_LIMIT: usize = 2048;
+/// The protocol allows only URLs that are shorter than this.
+pub const URL_LIMIT: usize = 2048;
 /// The end of the year 9999, after which a W3C date cannot be written.
 const LAST_DATE: Duration = Duration::from_secs(253_402_300_799);
 

@@ -49,7 +49,9 @@ fn heading(why: Omission) -> &'static str {
             r#"Not written, since they are states; set state_paths = { "/*" = "/#!/*" } to give each a path"#
         }
         Omission::Name => "Not written, since no file can have such a name",
-        Omission::LeftByScript => "Written as the shell, since a script leaves them",
+        Omission::LeftByScript => {
+            "Written as the plain shell, since the app redirects from them, perhaps by who is signed in"
+        }
         Omission::Excluded => "Not written, since robots.txt or a pass_through rule excludes them",
     }
 }

@@ -7,7 +7,7 @@ use super::links::Links;
 use super::page::{Examined, Shown, examine};
 use super::sift::{Sifted, sift};
 use super::{Auditor, Finding};
-use crate::crawl::walk::{Reading, Robots, Sitemaps, Visitor};
+use crate::crawl::walk::{Progress, Reading, Robots, Sitemaps, Visitor};
 use crate::model::Page;
 use crate::model::finding::{BROKEN_SITEMAP, ROBOTS_BLOCKED, ROBOTS_UNREADABLE, Severity, UGLY_SITEMAP_URL};
 
@@ -22,7 +22,7 @@ pub struct Survey<'a> {
     /// The pages that `robots.txt` or a `pass_through` rule kept the walk from.
     pub skipped: HashSet<Page>,
     auditor: &'a Auditor,
-    progress: &'a dyn Fn(usize, usize),
+    progress: &'a dyn Fn(Progress),
     robots: Robots,
     /// The rules for each agent.
     groups: Vec<(String, Robots)>,
@@ -37,7 +37,7 @@ impl<'a> Survey<'a> {
     pub async fn begin(
         auditor: &'a Auditor,
         start: &[Page],
-        progress: &'a dyn Fn(usize, usize),
+        progress: &'a dyn Fn(Progress),
     ) -> (Self, Vec<Page>) {
         let Auditor { config, fetcher, .. } = auditor;
         let mut findings = Vec::new();
@@ -162,6 +162,6 @@ impl<'a> Visitor for Survey<'a> {
     }
 
     fn progress(&self, done: usize, left: usize) {
-        (self.progress)(done, done + left);
+        (self.progress)(Progress { done, known: done + left, remark: None });
     }
 }

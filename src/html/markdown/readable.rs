@@ -29,7 +29,7 @@ struct Reader {
 /// What an element is, or lies in.
 #[derive(Clone, Copy, Default)]
 struct Within {
-    menu: bool,
+    navigation: bool,
     code: bool,
 }
 
@@ -40,7 +40,7 @@ impl Reader {
             return;
         }
         let within = Within {
-            menu: outer.menu || is_navigation(element),
+            navigation: outer.navigation || is_navigation(element),
             code: outer.code || element.is("code pre") || element.is_named("code editor"),
         };
         let label = self.labels.of(element);
@@ -61,15 +61,15 @@ impl Reader {
                 is_panel_of_one && child.look.is_unseen
                     || self.panels.holds(&child, holds_named_panels, before)
             };
-            if is_closed && !within.menu && is_panel() {
+            if is_closed && !within.navigation && is_panel() {
                 open(&mut child);
             } else if is_closed
-                && (within.menu || is_navigation(&child))
+                && (within.navigation || is_navigation(&child))
                 && !child.is("template")
                 && child.holds("a")
             {
                 open(&mut child);
-                self.read(&mut child, Within { menu: true, ..within });
+                self.read(&mut child, Within { navigation: true, ..within });
                 self.closed_menus.push(*child);
                 continue;
             }

@@ -68,8 +68,8 @@ impl Stage {
     }
 
     fn is_plain_file(&self, name: &str) -> bool {
-        let mut way = parents(name).chain([Path::new(name)]);
-        way.all(|path| !self.out.join(path).is_symlink()) && self.out.join(name).is_file()
+        let mut paths = parents(name).chain([Path::new(name)]);
+        paths.all(|path| !self.out.join(path).is_symlink()) && self.out.join(name).is_file()
     }
 }
 

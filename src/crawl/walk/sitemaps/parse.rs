@@ -7,11 +7,9 @@ use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use crate::crawl::sitemap::{MAX_BYTES, MAX_URLS};
+use crate::crawl::sitemap::{MAX_BYTES, MAX_URLS, URL_LIMIT};
 use crate::net::coding::GZIP;
 
-/// The protocol's limit on one URL.
-const MAX_URL_BYTES: usize = 2048;
 const MAX_NESTING: usize = 64;
 const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -149,7 +147,7 @@ fn push(entries: &mut Vec<Entry>, entry: Entry) -> Result<(), Error> {
     if entries.len() >= MAX_URLS {
         return Err(Error::TooMany);
     }
-    if (1..=MAX_URL_BYTES).contains(&entry.url.len()) {
+    if (1..=URL_LIMIT).contains(&entry.url.len()) {
         entries.push(entry);
     }
     Ok(())

@@ -87,14 +87,14 @@ impl Tree {
         // Each has the folders that lead to it.
         let mut waiting = vec![(PathBuf::new(), self.root.clone(), Vec::new())];
         let folders = iter::from_fn(move || {
-            let (relative, folder, mut way) = waiting.pop()?;
-            way.push(folder.path.clone());
+            let (relative, folder, mut ancestors) = waiting.pop()?;
+            ancestors.push(folder.path.clone());
             let mut files = Vec::new();
             for child in self.children(&folder) {
                 match child {
                     Ok((name, entry)) if entry.is_file() => files.push(Ok((relative.join(name), entry))),
-                    Ok((_, entry)) if way.contains(&entry.path) => {}
-                    Ok((name, entry)) => waiting.push((relative.join(name), entry, way.clone())),
+                    Ok((_, entry)) if ancestors.contains(&entry.path) => {}
+                    Ok((name, entry)) => waiting.push((relative.join(name), entry, ancestors.clone())),
                     Err(error) => files.push(Err(error)),
                 }
             }
