@@ -7,6 +7,8 @@ demo:
 	@scripts/install-missing cc chrome
 	cargo run --locked -- demo $(ARGS)
 
+# Tests wait much of their time, so one for each core would leave the machine partly idle.
+test: export RUST_TEST_THREADS ?= $(shell expr $$(getconf _NPROCESSORS_ONLN) + 2)
 test: lint
 	@scripts/install-missing chrome nginx redis
 	cargo test --locked --no-fail-fast
