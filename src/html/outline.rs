@@ -18,7 +18,7 @@ pub struct Outline {
     pub title: Option<String>,
     pub description: Option<String>,
     pub canonical: Option<String>,
-    /// Those of all robots tags, since crawlers obey each.
+    /// The `content` of every robots tag, joined by commas, since crawlers obey each.
     pub robots: Option<String>,
     /// The text of the body, with whitespace collapsed.
     pub text: String,

@@ -60,8 +60,8 @@ pub enum Via {
 }
 
 impl Via {
-    /// Whose form `reader` gets on such a URL. The form for anyone has pretty links, and relative URLs that would
-    /// break under a state's path.
+    /// The audience to serve `reader` as on such a URL. The form for anyone has pretty links, and relative URLs
+    /// that would break under a state's path.
     pub fn audience_for(self, reader: Audience) -> Audience {
         if self == Self::StatePath && reader == Audience::Anyone { Audience::Crawler } else { reader }
     }

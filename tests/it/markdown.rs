@@ -43,6 +43,10 @@ async fn inspect_prints_markdown_with_the_links_of_the_reader() {
     assert!(anyone.exits(0).stdout.starts_with("---\ntitle: \"Shop\"\n"), "{anyone}");
     anyone.says(&format!("[next]({origin}/#!/b)"));
     crawler.exits(0).says(&format!("[next]({origin}/?_escaped_fragment_=/b)")).says("served as ai");
+
+    let unserved =
+        command(["inspect", &url, "--markdown", "--user-agent", AI]).toml("markdown.enabled = true");
+    unserved.run().await.exits(0).says("served as anyone who asks for Markdown");
 }
 
 #[tokio::test]
@@ -50,7 +54,7 @@ async fn inspect_says_why_a_reader_gets_the_shell() {
     let origin = site();
     let url = format!("{origin}/");
     for (agent, settings, why) in
-        [(AI, "", "crawlers are off"), ("Firefox/140.0", CRAWLERS, "it is not a known")]
+        [(AI, "", "crawlers are off"), ("Bücherwurm/1.0", CRAWLERS, "it is not a known")]
     {
         let run = command(["inspect", &url, "--user-agent", agent]).toml(settings).run().await;
         run.exits(0).says(&format!("Reader       gets the shell: {why}"));

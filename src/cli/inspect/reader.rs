@@ -21,13 +21,16 @@ pub struct Reader {
 /// The request that the reader would send. `target` is a path and query.
 pub fn request(target: &str, user_agent: &str, wants_markdown: bool) -> Result<Request<()>, Error> {
     let accept = if wants_markdown { "text/markdown" } else { "text/html" };
-    Request::get(target).header(USER_AGENT, user_agent).header(ACCEPT, accept).body(()).map_err(|error| {
-        Error::usage(format!("no client can send this URL with this --user-agent ({error}); check both"))
-    })
+    Request::get(target).header(USER_AGENT, user_agent.as_bytes()).header(ACCEPT, accept).body(()).map_err(
+        |error| {
+            Error::usage(format!("no client can send this URL with this --user-agent ({error}); check both"))
+        },
+    )
 }
 
 impl Reader {
-    /// Routes `request` as the proxy does. Its URL is of the kind `via`, and leads to `page`.
+    /// Goes by the proxy's route for `request`, whose URL is of the kind `via` and leads to `page`.
+    /// The origin is taken to answer with a page.
     pub fn new(config: &SiteConfig, request: &Request<()>, via: Via, page: &Page) -> Self {
         if config.policy(page).pass_through {
             let summary = "gets the origin's answer: a rule lets the page pass through".into();
@@ -46,8 +49,11 @@ impl Reader {
 }
 
 fn how_served(config: &SiteConfig, request: &Request<()>, via: Via, audience: Audience) -> String {
-    let class =
-        request.headers().get(USER_AGENT).and_then(|agent| config.crawlers.identify(agent.as_bytes()));
+    let user_agent = request.headers().get(USER_AGENT).map_or(&[][..], |agent| agent.as_bytes());
+    let class = match config.site.state_paths.is_empty() {
+        true => config.crawlers.serves(user_agent),
+        false => config.crawlers.identify(user_agent),
+    };
     let links = match audience {
         _ if !config.site.state_paths.is_empty() => "paths as",
         Audience::Crawler => "ugly",

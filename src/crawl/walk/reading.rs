@@ -51,7 +51,7 @@ pub fn read(config: &SiteConfig, page: &Page, snapshot: &Snapshot) -> Reading {
     let own = |url: &Url| site.page_at(url).filter(|_| is_web(url));
 
     let directives = Directives::read(&snapshot.headers, &outline.robots);
-    let nofollow = directives.tell_all("nofollow");
+    let nofollow = directives.says_to_all("nofollow");
     let exists = !snapshot.status.is_client_error();
     let location =
         snapshot.headers.get(LOCATION).and_then(|location| site.url.join(location.to_str().ok()?).ok());
@@ -78,7 +78,7 @@ pub fn read(config: &SiteConfig, page: &Page, snapshot: &Snapshot) -> Reading {
     Reading {
         rendered_at: snapshot.rendered_at,
         exists,
-        indexable: snapshot.status == StatusCode::OK && !directives.tell_all("noindex"),
+        indexable: snapshot.status == StatusCode::OK && !directives.says_to_all("noindex"),
         published: shape.published,
         list: is_list.then_some(List { items, order: shape.order, next }),
         template: (!is_dated).then(|| xxh3_64(outline.text.replace(char::is_numeric, "").as_bytes())),

@@ -89,7 +89,7 @@ pub struct Claims {
 impl Claims {
     /// Whether it says "not found" in the way that Google advises for an app that cannot set a status.
     pub fn is_not_found(&self, headers: &HeaderMap) -> bool {
-        Directives::read(headers, &self.robots).tell_any("noindex")
+        Directives::read(headers, &self.robots).says_to_any("noindex")
             && self.headings.iter().any(|heading| html::says_not_found(heading))
     }
 }

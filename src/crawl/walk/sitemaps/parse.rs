@@ -147,7 +147,7 @@ fn push(entries: &mut Vec<Entry>, entry: Entry) -> Result<(), Error> {
     if entries.len() >= MAX_URLS {
         return Err(Error::TooMany);
     }
-    if (1..=URL_LIMIT).contains(&entry.url.len()) {
+    if (1..URL_LIMIT).contains(&entry.url.len()) {
         entries.push(entry);
     }
     Ok(())
