@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::harness::{Dist, Operated, Origin, Reply, ReplyExt, command, html, page, serve, text};
+use crate::harness::{Dist, Operated, Origin, Reply, ReplyExt, command, html, page, serve, stream, text};
 
 const ITEMS: usize = 36;
 const BY_HISTORY: &str = "onpopstate = route";
@@ -80,6 +80,29 @@ async fn lazy_content_and_timers_are_followed_on_every_page() {
         new IntersectionObserver(([it]) => it.isIntersecting && setTimeout(() => far.textContent = 'Reviews of ' + n, 900)).observe(far)";
     let tally = assert_same_as_fresh(&site(app("", BY_HISTORY, extra), |_, _| None), at_path).await;
     assert!(in_app(&tally) > ITEMS / 2, "{tally}");
+}
+
+#[tokio::test]
+async fn a_fetch_that_stays_open_stops_reuse_only_while_the_app_reads_it() {
+    for (start, is_reused) in [
+        ("fetch('/endless')", true),
+        ("fetch('/endless', { keepalive: true })", true),
+        ("fetch('/endless', { keepalive: true }).then(it => it.text())", false),
+    ] {
+        let origin = site(app("", &format!("{start}; {BY_HISTORY}"), ""), |path, _| {
+            (path == "/endless").then(|| {
+                let (sender, reply) = stream();
+                sender.try_send("1".into()).unwrap();
+                tokio::spawn(async move { sender.closed().await });
+                reply.with_header("content-type", "application/json")
+            })
+        });
+        let settings = "warm.reuse_app = true\nwarm.max_pages = 16\nrender.concurrency = 2";
+        let proxy = Operated::start(serve(&origin).toml(settings)).await;
+        proxy.run(["warm"]).await.exits(0);
+        let tally = proxy.api("/api/warm").await.json()["reuse"].take();
+        assert_eq!(in_app(&tally) > 0, is_reused, "{start}: {tally}");
+    }
 }
 
 #[tokio::test]

@@ -152,6 +152,7 @@ impl<'a> Stepper<'a> {
         let (pace, requests, frames) =
             (&self.pace, &mut activity.network.requests, &mut activity.children.loading_frames);
         let reading = report.pending.contains(&Work::Requests);
+        activity.is_reading_body = reading;
         requests.give_up(pace.request_limit(), pace.is_done_with_polls(now), reading);
         frames.retain(|_, since| pace.request_limit().is_none_or(|limit| now - *since < limit));
         // The page goes on waiting for what we have given up on, and must not make us wait with it.

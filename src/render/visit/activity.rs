@@ -16,7 +16,7 @@ use crate::render::chrome::Event;
 use crate::render::gateway::Gateway;
 use crate::render::page::READER_WORLD;
 use crate::render::trouble::Trouble;
-use crate::render::{Fate, Outcome, Trace};
+use crate::render::{Outcome, Trace};
 
 const MOST_CONSOLE_LINES: usize = 50;
 
@@ -28,6 +28,8 @@ pub struct Activity<'a> {
     pub reader: u32,
     /// How far the page's clock is ahead, which a new worker is told.
     pub skipped_ms: u64,
+    /// Whether the page was waiting for a fetch or its body at the last step.
+    pub is_reading_body: bool,
     config: &'a SiteConfig,
     gateway: &'a Gateway,
     top_frame: String,
@@ -62,6 +64,7 @@ impl<'a> Activity<'a> {
             reader,
             script_events,
             skipped_ms,
+            is_reading_body: false,
             config,
             gateway,
             top_frame,
@@ -160,12 +163,7 @@ impl<'a> Activity<'a> {
         self.document.commits == 1
             && self.children.scripted.is_empty()
             && !self.network.sockets.any_open()
-            && self
-                .network
-                .requests
-                .all()
-                .iter()
-                .all(|request| !matches!(request.fate, Fate::Open | Fate::Slow))
+            && !self.network.requests.any_in_use(self.is_reading_body)
     }
 
     pub fn trouble(&self, shell: &str) -> Trouble {

@@ -221,6 +221,11 @@ impl Requests {
         self.open.values().any(|request| !request.waited_for && kinds.contains(&request.kind))
     }
 
+    /// Whether one is open that may still bring the page something.
+    pub fn any_in_use(&self, reading: bool) -> bool {
+        self.open.values().any(|request| request.fate != Fate::Failed && !request.is_left_unread(reading))
+    }
+
     /// The unanswered requests that may outlive their page.
     pub fn beacons(&self) -> impl Iterator<Item = &Tracked> {
         let unanswered = self.open.values().filter(|request| request.status.is_none());
@@ -279,8 +284,12 @@ impl Tracked {
         self.answered.unwrap_or(self.started + self.elapsed) <= other.started
     }
 
-    /// Chrome may never report the end of a fetch whose body the page leaves unread.
     fn blocks(&self, reading: bool) -> bool {
-        self.waited_for && (reading || self.kind != Kind::Fetch || self.status.is_none())
+        self.waited_for && !self.is_left_unread(reading)
+    }
+
+    /// Chrome reports the end of such a fetch late, or never.
+    fn is_left_unread(&self, reading: bool) -> bool {
+        self.kind == Kind::Fetch && self.status.is_some() && !reading
     }
 }
