@@ -27,7 +27,7 @@ impl Directives {
 
     fn add_header(&mut self, header: &str) {
         let mut list = &mut self.for_all;
-        for item in header.split(',') {
+        for item in header.split([',', ';']) {
             let (name, rest) = split_crawler(item);
             if name.is_some_and(|name| name != "*" && name != "robots") {
                 list = &mut self.for_named;
@@ -93,6 +93,8 @@ mod tests {
             ("noindex max-snippet:-1", [true, true]),
             ("max-image-preview:large noindex", [true, true]),
             ("unavailable-after: 2030-01-01, noindex", [true, true]),
+            ("noindex;max-snippet:-1", [true, true]),
+            ("noarchive; googlebot: noindex", [false, true]),
             ("*: noindex", [true, true]),
             ("googlebot: noindex", [false, true]),
             ("googlebot: nofollow, noindex", [false, true]),
