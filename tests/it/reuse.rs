@@ -1,5 +1,7 @@
 //! With `warm.reuse_app`, a pass starts the app less often, and every snapshot is still that of a fresh load.
 
+use std::sync::Mutex;
+
 use serde_json::Value;
 
 use crate::harness::{Dist, Operated, Origin, Reply, ReplyExt, command, html, page, serve, stream, text};
@@ -102,6 +104,37 @@ async fn a_fetch_that_stays_open_stops_reuse_only_while_the_app_reads_it() {
         proxy.run(["warm"]).await.exits(0);
         let tally = proxy.api("/api/warm").await.json()["reuse"].take();
         assert_eq!(in_app(&tally) > 0, is_reused, "{start}: {tally}");
+    }
+}
+
+#[tokio::test]
+async fn a_page_is_loaded_afresh_if_it_reads_an_earlier_fetch_that_stalls_or_breaks() {
+    for target in ["/data.json", "/break"] {
+        let read = format!(
+            "if (n === 12) {{ const it = await early; await fetch('{target}'); it.text().catch(() => 0) }}"
+        );
+        let shell = app("", &format!("const early = fetch('/early'); {BY_HISTORY}"), &read);
+        let senders = Mutex::new(Vec::new());
+        let origin = Origin::answering(move |request| match request.uri().path() {
+            "/early" => {
+                let (sender, reply) = stream();
+                sender.try_send("1".into()).unwrap();
+                senders.lock().unwrap().push(sender);
+                reply.with_header("content-type", "application/json").with_header("content-length", "9")
+            }
+            "/break" => {
+                senders.lock().unwrap().clear();
+                text("0")
+            }
+            path if path.contains('.') => text("0"),
+            _ => html(shell.clone()),
+        });
+        let settings =
+            "warm.reuse_app = true\nwarm.max_pages = 16\nrender.concurrency = 1\nrender.slow_request = '2s'";
+        let proxy = Operated::start(serve(&origin).toml(settings)).await;
+        proxy.run(["warm"]).await;
+        let tally = proxy.api("/api/warm").await.json()["reuse"].take();
+        assert!(in_app(&tally) > 0 && tally["fresh"]["trouble"].as_u64() > Some(0), "{target}: {tally}");
     }
 }
 

@@ -159,11 +159,14 @@ impl<'a> Activity<'a> {
     }
 
     /// Whether the page is in its first document, and has nothing open that a later visit would not know of.
+    /// A fetch that it leaves unread may stay: a page that reads it later, and gets no end or a failure, is not at rest.
     pub fn is_at_rest(&self) -> bool {
         self.document.commits == 1
             && self.children.scripted.is_empty()
             && !self.network.sockets.any_open()
-            && !self.network.requests.any_in_use(self.is_reading_body)
+            && !self.network.requests.any_in_use()
+            && !self.is_reading_body
+            && !self.network.earlier_request_failed
     }
 
     pub fn trouble(&self, shell: &str) -> Trouble {

@@ -18,12 +18,20 @@ pub struct Network<'a> {
     /// Whether Chrome may have cached data. The gateway forbids that, but cannot see into another host's
     /// TLS, and takes data with a script's type for a script.
     pub cached_data: bool,
+    /// Whether a request failed that began before this visit, as one that a reused app left unread may.
+    pub earlier_request_failed: bool,
     config: &'a SiteConfig,
 }
 
 impl<'a> Network<'a> {
     pub fn new(config: &'a SiteConfig) -> Self {
-        Self { requests: Requests::default(), sockets: Sockets::default(), cached_data: false, config }
+        Self {
+            requests: Requests::default(),
+            sockets: Sockets::default(),
+            cached_data: false,
+            earlier_request_failed: false,
+            config,
+        }
     }
 
     /// Returns whether the event ended a request or brought a socket's message.
@@ -105,6 +113,7 @@ impl<'a> Network<'a> {
     fn failed(&mut self, failed: RequestFailed) -> bool {
         // The page's own policy stops these for every visitor, so they are no fault of the render.
         let withdrawn = failed.canceled || failed.blocked_reason.as_deref() == Some("csp");
+        self.earlier_request_failed |= !withdrawn && !self.requests.is_open(&failed.request_id);
         let error =
             if failed.cors_error_status.is_some() { "CORS forbids it".into() } else { failed.error_text };
         // Chrome itself fails a script that got an error status. The status says more.

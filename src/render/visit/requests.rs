@@ -221,9 +221,9 @@ impl Requests {
         self.open.values().any(|request| !request.waited_for && kinds.contains(&request.kind))
     }
 
-    /// Whether one is open that may still bring the page something.
-    pub fn any_in_use(&self, reading: bool) -> bool {
-        self.open.values().any(|request| request.fate != Fate::Failed && !request.is_left_unread(reading))
+    /// Whether one is open that may still bring something to a page that is reading no body.
+    pub fn any_in_use(&self) -> bool {
+        self.open.values().any(|request| request.fate != Fate::Failed && !request.is_answered_fetch())
     }
 
     /// The unanswered requests that may outlive their page.
@@ -285,11 +285,11 @@ impl Tracked {
     }
 
     fn blocks(&self, reading: bool) -> bool {
-        self.waited_for && !self.is_left_unread(reading)
+        self.waited_for && (reading || !self.is_answered_fetch())
     }
 
-    /// Chrome reports the end of such a fetch late, or never.
-    fn is_left_unread(&self, reading: bool) -> bool {
-        self.kind == Kind::Fetch && self.status.is_some() && !reading
+    /// If the page leaves its body unread, Chrome reports its end late, or never.
+    fn is_answered_fetch(&self) -> bool {
+        self.kind == Kind::Fetch && self.status.is_some()
     }
 }
