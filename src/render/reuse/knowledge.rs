@@ -32,7 +32,12 @@ const SPOT_CHECK_EVERY: usize = 64;
 /// The app is given up after this many differences, if they are a quarter of its pages.
 const MOST_DIFFERENCES: usize = 3;
 /// The app is also given up if, after this many tries, under a third of its pages could be accepted.
-const FEWEST_TRIES: usize = 40;
+///
+/// Hardly any of the first tries can be: each kind, structure and optional element must first be compared with a fresh
+/// load, which takes a few dozen pages on a shop.
+const FEWEST_TRIES: usize = 120;
+/// This many tries that gave nothing to compare are enough too. They teach nothing, and each may have run to the timeout.
+const MOST_UNUSABLE_TRIES: usize = 40;
 const MOST_KINDS: usize = 256;
 const MOST_STRUCTURES: usize = 10_000;
 
@@ -109,6 +114,7 @@ pub struct Knowledge {
     /// The structures of the pages that came out the same both ways.
     checked: HashSet<u64>,
     tries: usize,
+    unusable_tries: usize,
     accepted: usize,
     differences: usize,
     has_failed_spot_check: bool,
@@ -132,7 +138,8 @@ impl Knowledge {
         {
             return Some(WhyFresh::Unreliable);
         }
-        (self.tries >= FEWEST_TRIES && 3 * self.accepted < self.tries).then_some(WhyFresh::Unprofitable)
+        let has_tried_enough = self.tries >= FEWEST_TRIES || self.unusable_tries >= MOST_UNUSABLE_TRIES;
+        (has_tried_enough && 3 * self.accepted < self.tries).then_some(WhyFresh::Unprofitable)
     }
 
     /// Accepts a page that was reached in the app, and gives the signs of trouble that a fresh load would have.
@@ -175,6 +182,7 @@ impl Knowledge {
     /// Notes a try that gave nothing to compare.
     pub fn note_unusable(&mut self) {
         self.tries += 1;
+        self.unusable_tries += 1;
     }
 
     /// Takes in a fresh load, which was made for the reason `why`. Returns whether `in_app` is the same.

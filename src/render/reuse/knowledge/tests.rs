@@ -79,3 +79,44 @@ fn a_failed_spot_check_ends_the_reuse() {
     ));
     assert_eq!(knowledge.reason_to_stop(), Some(WhyFresh::Unreliable));
 }
+
+/// Tries a page whose structure is new, which then comes out the same both ways.
+fn try_new_structure(knowledge: &mut Knowledge, number: usize) {
+    let page = sample("menu item", &format!("h1 part{number}"), "menu");
+    assert_eq!(knowledge.judge(&item(number), &page), Err(WhyFresh::Unchecked));
+    assert!(knowledge.learn(&item(number), Some(&page), Some(&page), WhyFresh::Unchecked));
+}
+
+#[test]
+fn an_app_is_not_given_up_while_its_first_pages_are_learnt() {
+    let mut knowledge = after_three_items();
+    for number in 0..60 {
+        try_new_structure(&mut knowledge, number);
+        assert_eq!(knowledge.reason_to_stop(), None);
+    }
+    for _ in 0..60 {
+        assert_eq!(knowledge.judge(&item(9), &sample("menu item", "h1", "menu")), Ok(Vec::new()));
+        assert_eq!(knowledge.reason_to_stop(), None);
+    }
+}
+
+#[test]
+fn an_app_whose_pages_all_differ_in_structure_is_given_up() {
+    let mut knowledge = after_three_items();
+    while knowledge.tries < 120 {
+        assert_eq!(knowledge.reason_to_stop(), None);
+        let number = knowledge.tries;
+        try_new_structure(&mut knowledge, number);
+    }
+    assert_eq!(knowledge.reason_to_stop(), Some(WhyFresh::Unprofitable));
+}
+
+#[test]
+fn an_app_whose_tries_give_nothing_to_compare_is_given_up_sooner() {
+    let mut knowledge = Knowledge::default();
+    for _ in 0..40 {
+        assert_eq!(knowledge.reason_to_stop(), None);
+        knowledge.note_unusable();
+    }
+    assert_eq!(knowledge.reason_to_stop(), Some(WhyFresh::Unprofitable));
+}
