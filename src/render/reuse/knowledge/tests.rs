@@ -21,12 +21,16 @@ fn item(number: usize) -> Page {
     Site::example().page(&format!("/item/{number}"))
 }
 
+/// Tries an item that nothing vouches for yet, which then comes out the same both ways.
+fn try_unchecked_item(knowledge: &mut Knowledge, number: usize, page: &Sample) {
+    assert_eq!(knowledge.judge(&item(number), page), Err(WhyFresh::Unchecked));
+    assert!(knowledge.learn(&item(number), Some(page), Some(page), WhyFresh::Unchecked));
+}
+
 fn after_three_items() -> Knowledge {
     let mut knowledge = Knowledge::default();
     for number in 1..=3 {
-        let page = sample(&format!("menu item{number}"), "h1", "menu");
-        assert_eq!(knowledge.judge(&item(number), &page), Err(WhyFresh::Unchecked));
-        assert!(knowledge.learn(&item(number), Some(&page), Some(&page), WhyFresh::Unchecked));
+        try_unchecked_item(&mut knowledge, number, &sample(&format!("menu item{number}"), "h1", "menu"));
     }
     knowledge
 }
@@ -80,11 +84,8 @@ fn a_failed_spot_check_ends_the_reuse() {
     assert_eq!(knowledge.reason_to_stop(), Some(WhyFresh::Unreliable));
 }
 
-/// Tries a page whose structure is new, which then comes out the same both ways.
 fn try_new_structure(knowledge: &mut Knowledge, number: usize) {
-    let page = sample("menu item", &format!("h1 part{number}"), "menu");
-    assert_eq!(knowledge.judge(&item(number), &page), Err(WhyFresh::Unchecked));
-    assert!(knowledge.learn(&item(number), Some(&page), Some(&page), WhyFresh::Unchecked));
+    try_unchecked_item(knowledge, number, &sample("menu item", &format!("h1 part{number}"), "menu"));
 }
 
 #[test]
